@@ -1,0 +1,27 @@
+/* Mori inside a host's own lua_State. */
+#ifndef MORI_LUA_H
+#define MORI_LUA_H
+
+#include <lua.h>
+
+#include "mori/array.h"
+
+/* Makes `require "mori"` work in L, which needs Lua's standard libraries. `settings` may be NULL.
+ * On failure, a message is left on the stack. */
+mori_status mori_lua_open(lua_State *L, const mori_settings *settings);
+
+/* The context of an opened state. It lives until lua_close. */
+mori_context *mori_lua_context(lua_State *L);
+
+/* Pushes an array that shares the host's memory, without a copy. `release`, unless NULL, is called
+ * with `user` once Lua has dropped the array and all its views. */
+void mori_lua_push_shared(lua_State *L, const mori_array *array, void (*release)(void *user),
+                          void *user);
+
+/* The array or operator at `index`, or NULL. Valid while Lua holds the value. */
+const mori_array *mori_lua_to_array(lua_State *L, int index);
+
+/* The entry point of the module for a stock interpreter. */
+int luaopen_mori(lua_State *L);
+
+#endif
