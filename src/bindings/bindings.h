@@ -19,6 +19,9 @@
 _Noreturn void mori_lua_error(lua_State *L, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Whether a function with this source name is part of Mori's Lua library. */
+bool mori_lua_is_library(const char *source);
+
 /* Raises the context's message, or a failed callback's own error, unless the status is MORI_OK. */
 void mori_lua_check(lua_State *L, mori_status status);
 

@@ -1,0 +1,11 @@
+-- busted's plain output, closed by a line of totals.
+return function(options)
+  local busted = require "busted"
+  local handler = require "busted.outputHandlers.plainTerminal"(options)
+  busted.subscribe({ "exit" }, function()
+    local skipped = handler.pendingsCount > 0 and (", %d skipped"):format(handler.pendingsCount) or ""
+    print(("%d passed, %d failed%s"):format(handler.successesCount, handler.failuresCount + handler.errorsCount, skipped))
+    return nil, true
+  end)
+  return handler
+end
