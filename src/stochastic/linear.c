@@ -1,0 +1,188 @@
+/* Linear Langevin equations with constant noise, whose transitions are known exactly. */
+#include <string.h>
+
+#include "core/linalg.h"
+#include "stochastic/series.h"
+#include "stochastic/stepper.h"
+
+/* The series are summed over a time in which the norm of A t is below SHORT, and then doubled. */
+#define SHORT 0.125
+enum { ORDER = 12, STEPS_A_POLL = 4096 };
+
+/* c = scale a b + keep c, with b transposed if asked. */
+static void product(size_t n, double scale, const double *a, const double *b, bool transposed,
+                    double keep, double *c) {
+  const int size = (int)n;
+  cblas_dgemm(CblasRowMajor, CblasNoTrans, transposed ? CblasTrans : CblasNoTrans, size, size, size,
+              scale, a, size, b, size, keep, c, size);
+}
+
+/* exp(A h) - 1 and the covariance, by Horner's rule. The 1 is left out so that slow rates survive
+ * beside fast ones. */
+static void short_transition(size_t n, const double *a, const double *d, double h, double *change,
+                             double *covariance, double *work) {
+  memset(change, 0, n * n * sizeof *change);
+  memset(covariance, 0, n * n * sizeof *covariance);
+  for (int k = ORDER; k >= 1; k--) {
+    product(n, 1, a, change, false, 0, work);
+    for (size_t i = 0; i < n * n; i++) {
+      change[i] = h / k * (a[i] + work[i]);
+    }
+    product(n, 1, a, covariance, false, 0, work);
+    for (size_t i = 0; i < n * n; i++) {
+      covariance[i] = h / k * (2 * d[i] + work[i] + work[i % n * n + i / n]);
+    }
+  }
+}
+
+static void double_transition(size_t n, double *change, double *covariance, double *work) {
+  memcpy(work, covariance, n * n * sizeof *work);
+  product(n, 1, change, covariance, false, 1, work);
+  product(n, 1, work, change, true, 1, covariance);
+  cblas_daxpy((int)(n * n), 1, work, 1, covariance, 1);
+  memcpy(work, change, n * n * sizeof *work);
+  product(n, 1, work, work, false, 2, change);
+}
+
+mori_status mori_linear_transition(mori_context *ctx, size_t n, const double *a, const double *d,
+                                   double t, double *propagator, double *covariance) {
+  if (n < 1 || n > MORI_MAX_VARIABLES + 1) {
+    return mori_fail(ctx, MORI_INVALID, "a linear equation cannot have %zu variables", n);
+  }
+  mori_threads_for(ctx, 0);
+  const double norm = cblas_dnrm2((int)(n * n), a, 1) * t;
+  if (!(t >= 0 && isfinite(norm))) {
+    return mori_fail(ctx, MORI_INVALID, "the rates and the time %g must be finite", t);
+  }
+  MORI_POOL(pool, ctx);
+  double *work = mori_take_raw(&pool, n * n, sizeof *work);
+  if (pool.failed) {
+    return MORI_NO_MEMORY;
+  }
+  const int doublings = norm > SHORT ? (int)ceil(log2(norm) - log2(SHORT)) : 0;
+  short_transition(n, a, d, ldexp(t, -doublings), propagator, covariance, work);
+  for (int k = 0; k < doublings; k++) {
+    double_transition(n, propagator, covariance, work);
+  }
+  for (size_t i = 0; i < n; i++) {
+    propagator[i * n + i] += 1;
+  }
+  return MORI_OK;
+}
+
+bool mori_sde_is_linear(const mori_sde *sde) {
+  bool linear = !sde->field;
+  for (size_t i = 0; sde->domains && i < sde->variables; i++) {
+    const mori_domain d = sde->domains[i];
+    linear &= d.period > 0 || (isinf(d.low) && isinf(d.high));
+  }
+  for (const mori_term *term = sde->terms; term < sde->terms + sde->term_count; term++) {
+    if (term->count > 0) {
+      const mori_factor *f = &sde->factors[term->factors[0]];
+      linear &= term->count == 1 && term->output < sde->variables && f->kind == MORI_POWER &&
+                f->parameter == 1 && !(sde->domains && sde->domains[f->variable].period > 0);
+    }
+  }
+  return linear;
+}
+
+/* The constant part of the drift is carried by one more variable, which is always 1. */
+static void gather_matrices(const mori_sde *sde, double *a, double *d) {
+  const size_t n = sde->variables, m = n + 1;
+  for (const mori_term *term = sde->terms; term < sde->terms + sde->term_count; term++) {
+    if (term->output < n) {
+      const mori_factor *f = term->count ? &sde->factors[term->factors[0]] : NULL;
+      a[term->output * m + n] += term->coefficient * (f ? -f->origin : 1);
+      a[term->output * m + (f ? f->variable : n)] += f ? term->coefficient : 0;
+      continue;
+    }
+    size_t i = 0;
+    while (mori_diffusion_output(n, i, i) < term->output) {
+      i++;
+    }
+    const size_t j = term->output - mori_diffusion_output(n, i, 0);
+    d[j * m + i] = d[i * m + j] += term->coefficient;
+  }
+}
+
+typedef struct transition {
+  double *map, *covariance;
+} transition;
+
+typedef struct linear_job {
+  const mori_ensemble *e;
+  transition to_first, to_next;
+} linear_job;
+
+static void set_noise(const mori_ensemble *e, mori_lanes *w, const double *covariance) {
+  const size_t n = e->sde->variables;
+  for (size_t i = 0; i < n; i++) {
+    for (size_t j = 0; j <= i; j++) {
+      for (size_t r = 0; r < w->stride; r++) {
+        w->root[mori_diffusion_output(n, i, j) * w->stride + r] = covariance[i * (n + 1) + j];
+      }
+    }
+  }
+  w->coupled = true;
+  e->kernels->factorise(w);
+}
+
+/* Whether the root gives back the diagonal of D, as it does if D is positive semidefinite. */
+static bool is_a_covariance(const mori_ensemble *e, const double *d) {
+  const size_t n = e->sde->variables;
+  mori_lanes *w = e->lanes;
+  mori_group_load(e, w, 0, e->run.start, 0);
+  set_noise(e, w, d);
+  bool valid = true;
+  for (size_t i = 0; i < n; i++) {
+    const double *row = w->root + mori_diffusion_output(n, i, 0) * w->stride;
+    const double size = cblas_dnrm2((int)i + 1, row, (int)w->stride);
+    valid &= size * size <= d[i * (n + 2)] * (1 + 1e-9);
+    for (size_t j = 0; j < i; j++) {
+      valid &= d[i * (n + 1) + j] == 0 || d[j * (n + 2)] > 0;
+    }
+  }
+  return valid;
+}
+
+static void run_group(const void *data, size_t thread, size_t group) {
+  const linear_job *job = data;
+  const mori_ensemble *e = job->e;
+  mori_lanes *w = &e->lanes[thread];
+  mori_group_load(e, w, group, e->run.start, 0);
+  for (size_t k = 0; k < e->run.samples && (k % STEPS_A_POLL || !mori_cancelled(e->ctx)); k++) {
+    const transition *step = k == 0 ? &job->to_first : &job->to_next;
+    if (k < 2) {
+      set_noise(e, w, step->covariance);
+    }
+    e->kernels->affine(w, step->map, mori_group_normals(e, w));
+    mori_group_store(e, w, group, e->paths + k, e->run.samples);
+  }
+}
+
+mori_status mori_run_linear(mori_ensemble *e) {
+  const size_t m = e->sde->variables + 1, size = m * m;
+  MORI_POOL(pool, e->ctx);
+  double *a = mori_take(&pool, 6 * size, sizeof *a);
+  if (pool.failed) {
+    return MORI_NO_MEMORY;
+  }
+  double *d = a + size;
+  const linear_job job = {e, {a + 2 * size, a + 3 * size}, {a + 4 * size, a + 5 * size}};
+  gather_matrices(e->sde, a, d);
+  if (!is_a_covariance(e, d)) {
+    return mori_fail(e->ctx, MORI_INVALID, MORI_NEGATIVE_DIFFUSION);
+  }
+  MORI_TRY(mori_linear_transition(e->ctx, m, a, d, e->run.discard, job.to_first.map,
+                                  job.to_first.covariance));
+  MORI_TRY(mori_linear_transition(e->ctx, m, a, d, e->run.sample, job.to_next.map,
+                                  job.to_next.covariance));
+  MORI_TRY(mori_each_block(e->ctx, e->threads, e->groups, run_group, &job));
+  for (size_t path = 1; path <= e->sde->variables * e->run.replicas; path++) {
+    if (!isfinite(e->paths[path * e->run.samples - 1])) {
+      return mori_fail(e->ctx, MORI_NUMERICAL,
+                       "the paths grow without bound. Check the sign of the drift.");
+    }
+  }
+  return MORI_OK;
+}
