@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "bindings/bindings.h"
+#include "bindings/stochastic.h"
 
 /* The order of mori_factor_kind. */
 static const char *const kinds[] = {"power", "sin", "cos", "points", "function", NULL};
@@ -141,25 +141,40 @@ static int simulate(lua_State *L) {
   return 2;
 }
 
-static int transitions(lua_State *L) {
-  const mori_array *a = mori_lua_dense(L, 1, MORI_REAL, 2, "the rates");
-  const mori_array *d = mori_lua_dense(L, 2, MORI_REAL, 2, "the diffusion");
-  const mori_array *times = mori_lua_dense(L, 3, MORI_REAL, 1, "times");
-  const size_t n = a->shape[0], shape[] = {times->shape[0], n, n};
-  luaL_argcheck(L, a->shape[1] == n && d->shape[0] == n && d->shape[1] == n, 1, "not square");
-  double *propagators = mori_lua_new_array(L, MORI_REAL, 3, shape)->data;
-  double *covariances = mori_lua_new_array(L, MORI_REAL, 3, shape)->data;
-  for (size_t k = 0; k < shape[0]; k++) {
-    mori_lua_check(L, mori_linear_transition(mori_lua_context(L), n, a->data, d->data,
-                                             ((const double *)times->data)[k],
-                                             propagators + k * n * n, covariances + k * n * n));
-  }
+static const mori_array *read_square(lua_State *L, int index, size_t n, const char *name) {
+  const mori_array *matrix = mori_lua_dense(L, index, MORI_REAL, 2, name);
+  luaL_argcheck(L, matrix->shape[0] == matrix->shape[1] && (n == 0 || matrix->shape[0] == n), index,
+                "a square matrix of the right size expected");
+  return matrix;
+}
+
+static int transition(lua_State *L) {
+  const mori_array *a = read_square(L, 1, 0, "the rates");
+  const size_t n = a->shape[0];
+  const mori_array *d = read_square(L, 2, n, "the diffusion");
+  const double time = luaL_checknumber(L, 3);
+  double *propagator = mori_lua_new_matrix(L, n, n), *covariance = mori_lua_new_matrix(L, n, n);
+  mori_lua_check(L, mori_linear_transition(mori_lua_context(L), n, a->data, d->data, time,
+                                           propagator, covariance));
   return 2;
+}
+
+static int response(lua_State *L) {
+  const mori_array *start = mori_lua_dense(L, 2, MORI_REAL, 1, "start");
+  const size_t n = start->shape[0];
+  luaL_argcheck(L, n > 0, 2, "no variables");
+  const mori_array *a = read_square(L, 1, n, "the rates");
+  const double dt = luaL_checknumber(L, 3);
+  size_t count;
+  const size_t *lags = mori_lua_sizes(L, 4, "lags", &count);
+  mori_lua_check(L, mori_linear_response(mori_lua_context(L), n, a->data, start->data, dt, count,
+                                         lags, mori_lua_new_matrix(L, count, n)));
+  return 1;
 }
 
 MORI_NATIVE(sde) {
   static const luaL_Reg functions[] = {
-      {"simulate", simulate}, {"transitions", transitions}, {NULL, NULL}};
+      {"simulate", simulate}, {"transition", transition}, {"response", response}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

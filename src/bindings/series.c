@@ -6,22 +6,27 @@
 #include "bindings/stochastic.h"
 #include "stochastic/grid.h"
 
+const size_t *mori_lua_sizes(lua_State *L, int index, const char *name, size_t *count) {
+  const mori_array *given = mori_lua_dense(L, index, MORI_REAL, 1, name);
+  *count = given->shape[0];
+  size_t *sizes = mori_lua_scratch(L, *count + 1, sizeof *sizes);
+  for (size_t k = 0; k < *count; k++) {
+    const double size = ((const double *)given->data)[k];
+    sizes[k] = size > 0 ? (size_t)(size < 0x1p63 ? size : 0x1p63) : 0;
+  }
+  return sizes;
+}
+
 mori_series mori_lua_series(lua_State *L, int index) {
   index = lua_absindex(L, index);
   luaL_checktype(L, index, LUA_TTABLE);
   const mori_array *values = mori_lua_dense_field(L, index, "values", MORI_REAL, 1);
-  const mori_array *ends = mori_lua_dense_field(L, index, "ends", MORI_REAL, 1);
   mori_series x = {.values = values ? values->data : NULL,
                    .size = values ? values->shape[0] : 0,
-                   .tracks =
-                       ends ? ends->shape[0] : (size_t)mori_lua_integer_field(L, index, "tracks", 1),
+                   .tracks = (size_t)mori_lua_integer_field(L, index, "tracks", 1),
                    .period = mori_lua_number_field(L, index, "period", 0)};
-  if (ends) {
-    size_t *whole = mori_lua_scratch(L, x.tracks + 1, sizeof *whole);
-    for (size_t track = 0; track < x.tracks; track++) {
-      whole[track] = (size_t)fmin(fmax(((const double *)ends->data)[track], 0), 0x1p62);
-    }
-    x.ends = whole;
+  if (lua_getfield(L, index, "ends") != LUA_TNIL) {
+    x.ends = mori_lua_sizes(L, lua_gettop(L), "ends", &x.tracks);
     lua_remove(L, -2);
   }
   mori_lua_check(L, mori_series_check(mori_lua_context(L), &x));

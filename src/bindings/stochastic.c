@@ -26,13 +26,10 @@ static int histogram(lua_State *L) {
 
 static int moments(lua_State *L) {
   const mori_bins bins = read_bins(L, 2);
-  const mori_array *given = mori_lua_dense(L, 3, MORI_REAL, 1, "lags");
-  const size_t blocks = read_blocks(L, 4), count = given->shape[0];
+  const size_t blocks = read_blocks(L, 4);
+  size_t count;
+  const size_t *lags = mori_lua_sizes(L, 3, "lags", &count);
   const mori_series x = mori_lua_series(L, 1);
-  size_t *lags = mori_lua_scratch(L, count + 1, sizeof *lags);
-  for (size_t k = 0; k < count; k++) {
-    lags[k] = (size_t)fmin(fmax(((const double *)given->data)[k], 0), 0x1p63);
-  }
   const size_t shape[] = {blocks, count, bins.count, sizeof(mori_moment) / sizeof(double)};
   mori_moment *sums = mori_lua_new_array(L, MORI_REAL, 4, shape)->data;
   mori_lua_check(L, mori_moments(mori_lua_context(L), &x, bins, count, lags, blocks, sums));

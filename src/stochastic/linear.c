@@ -35,17 +35,22 @@ static void short_transition(size_t n, const double *a, const double *d, double 
   }
 }
 
+static void double_change(size_t n, double *change, double *work) {
+  memcpy(work, change, n * n * sizeof *work);
+  product(n, 1, work, work, false, 2, change);
+}
+
 static void double_transition(size_t n, double *change, double *covariance, double *work) {
   memcpy(work, covariance, n * n * sizeof *work);
   product(n, 1, change, covariance, false, 1, work);
   product(n, 1, work, change, true, 1, covariance);
   cblas_daxpy((int)(n * n), 1, work, 1, covariance, 1);
-  memcpy(work, change, n * n * sizeof *work);
-  product(n, 1, work, work, false, 2, change);
+  double_change(n, change, work);
 }
 
-mori_status mori_linear_transition(mori_context *ctx, size_t n, const double *a, const double *d,
-                                   double t, double *propagator, double *covariance) {
+/* exp(A t) - 1 and the covariance. */
+static mori_status long_transition(mori_context *ctx, size_t n, const double *a, const double *d,
+                                   double t, double *change, double *covariance) {
   if (n < 1 || n > MORI_MAX_VARIABLES + 1) {
     return mori_fail(ctx, MORI_INVALID, "a linear equation cannot have %zu variables", n);
   }
@@ -60,12 +65,55 @@ mori_status mori_linear_transition(mori_context *ctx, size_t n, const double *a,
     return MORI_NO_MEMORY;
   }
   const int doublings = norm > SHORT ? (int)ceil(log2(norm) - log2(SHORT)) : 0;
-  short_transition(n, a, d, ldexp(t, -doublings), propagator, covariance, work);
+  short_transition(n, a, d, ldexp(t, -doublings), change, covariance, work);
   for (int k = 0; k < doublings; k++) {
-    double_transition(n, propagator, covariance, work);
+    double_transition(n, change, covariance, work);
   }
+  return MORI_OK;
+}
+
+mori_status mori_linear_transition(mori_context *ctx, size_t n, const double *a, const double *d,
+                                   double t, double *propagator, double *covariance) {
+  MORI_TRY(long_transition(ctx, n, a, d, t, propagator, covariance));
   for (size_t i = 0; i < n; i++) {
     propagator[i * n + i] += 1;
+  }
+  return MORI_OK;
+}
+
+/* moved += change (start + moved). */
+static void move_on(size_t n, const double *change, const double *start, double *moved) {
+  double state[MORI_MAX_VARIABLES + 1];
+  for (size_t i = 0; i < n; i++) {
+    state[i] = start[i] + moved[i];
+  }
+  for (size_t i = 0; i < n; i++) {
+    for (size_t j = 0; j < n; j++) {
+      moved[i] += change[i * n + j] * state[j];
+    }
+  }
+}
+
+mori_status mori_linear_response(mori_context *ctx, size_t n, const double *a, const double *start,
+                                 double dt, size_t count, const size_t *lags, double *moves) {
+  MORI_POOL(pool, ctx);
+  double *change = mori_take(&pool, 4 * n, n * sizeof *change);
+  if (pool.failed) {
+    return MORI_NO_MEMORY;
+  }
+  double *no_noise = change + n * n, *covariance = no_noise + n * n, *work = covariance + n * n;
+  MORI_TRY(long_transition(ctx, n, a, no_noise, dt, change, covariance));
+  memset(moves, 0, count * n * sizeof *moves);
+  bool more = true;
+  for (size_t bit = 0; more; bit++) {
+    more = false;
+    for (size_t k = 0; k < count; k++) {
+      if (lags[k] >> bit & 1) {
+        move_on(n, change, start, moves + k * n);
+      }
+      more |= lags[k] >> bit > 1;
+    }
+    double_change(n, change, work);
   }
   return MORI_OK;
 }

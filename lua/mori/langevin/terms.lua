@@ -14,7 +14,7 @@ local terms = {}
 ---@field f? fun(x: number): number
 
 ---A coefficient, then the factors that it multiplies, as in `{ -1, { power = 3 } }`.
----@class mori.langevin.Term
+---@class mori.langevin.Product
 ---@field [integer] number|mori.langevin.Factor
 
 ---Straight lines through values on an even grid, level beyond its ends.
@@ -22,7 +22,7 @@ local terms = {}
 ---@field grid mori.ArrayLike
 ---@field values mori.ArrayLike
 
----@alias mori.langevin.Field number|function|mori.langevin.Term[]|mori.langevin.Points
+---@alias mori.langevin.Field number|function|mori.langevin.Product[]|mori.langevin.Points
 
 ---An equation being put together.
 ---@class mori.langevin.Draft: mori.native.Equation
@@ -77,7 +77,7 @@ end
 
 ---@param draft mori.langevin.Draft
 ---@param output integer
----@param list mori.langevin.Term[]
+---@param list mori.langevin.Product[]
 ---@param what string
 local function add_terms(draft, output, list, what)
   for _, given in ipairs(list) do

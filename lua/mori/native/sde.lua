@@ -19,9 +19,17 @@ function native.simulate(equation, run) end
 ---For dx = A x dt + sqrt(2 D) dW: exp(A t), and the covariance that the noise builds up.
 ---@param A mori.ArrayLike
 ---@param D mori.ArrayLike
----@param times mori.ArrayLike
----@return mori.Array propagators [time][row][column]
----@return mori.Array covariances
-function native.transitions(A, D, times) end
+---@param time number
+---@return mori.Array propagator
+---@return mori.Array covariance
+function native.transition(A, D, time) end
+
+---exp(A lag dt) start - start.
+---@param A mori.ArrayLike
+---@param start mori.ArrayLike
+---@param dt number
+---@param lags mori.ArrayLike
+---@return mori.Array moves [lag][variable]
+function native.response(A, start, dt, lags) end
 
 return native

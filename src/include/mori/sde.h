@@ -76,4 +76,8 @@ mori_status mori_sde_simulate(mori_context *ctx, const mori_sde *sde, mori_sde_r
 mori_status mori_linear_transition(mori_context *ctx, size_t n, const double *a, const double *d,
                                    double t, double *propagator, double *covariance);
 
+/* moves[k] = exp(A lags[k] dt) start - start, each of n elements. */
+mori_status mori_linear_response(mori_context *ctx, size_t n, const double *a, const double *start,
+                                 double dt, size_t count, const size_t *lags, double *moves);
+
 #endif
