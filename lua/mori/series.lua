@@ -199,6 +199,14 @@ function series.read_named(options)
   return variables, names
 end
 
+---Differences of an angle, the short way round; of anything else, as they are.
+---@param differences mori.Array
+---@param period? number
+---@return mori.Array
+function series.short_way(differences, period)
+  return period and differences - period * mori.round(differences / period) or differences
+end
+
 ---The same tracks with other values.
 ---@package
 ---@param values mori.Array
@@ -208,6 +216,18 @@ function Series:with(values, period)
   return new{ values = values, tracks = self.tracks, ends = self.ends, dt = self.dt, period = period }
 end
 
+---Where a track lies among the values.
+---@package
+---@param k integer
+---@return integer first
+---@return integer last
+function Series:span(k)
+  if not self.ends then
+    return (k - 1) * self.longest + 1, k * self.longest
+  end
+  return k > 1 and math.floor(self.ends[k - 1]) + 1 or 1, math.floor(self.ends[k])
+end
+
 ---The samples of one track, gaps included.
 ---@param k mori.Index
 ---@return mori.Array
@@ -215,9 +235,8 @@ function Series:track(k)
   if k > self.tracks then
     door.fail("there is no track %d among %d.", k, self.tracks)
   end
-  local last = self.ends and math.floor(self.ends[k]) or k * self.longest
-  local before = self.ends and (k > 1 and math.floor(self.ends[k - 1]) or 0) or last - self.longest
-  return last > before and self.values:slice{ before + 1, last } or mori.zeros(0)
+  local first, last = self:span(k)
+  return last >= first and self.values:slice{ first, last } or mori.zeros(0)
 end
 
 ---x[t + lag] - x[t], the short way round, and NaN where there is no such pair.

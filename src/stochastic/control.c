@@ -18,7 +18,7 @@
 #define MOST_STEPS 1e11
 
 enum {
-  SHORTEST_ROUND = 256,
+  SHORTEST_ROUND = 32,
   LONGEST_ROUND_WORK = 1 << 22, /* steps of one replica */
   CALLS_WORTH_A_TABLE = 1 << 13,
   MOST_TABLE_FAILURES = 3,
@@ -45,6 +45,11 @@ typedef struct controller {
   bool has_functions;
   int table_failures;
 } controller;
+
+/* Enough steps to judge an error by, however few the replicas. */
+static size_t first_round(const mori_ensemble *e) {
+  return SHORTEST_ROUND * (1 + 8 / e->run.replicas);
+}
 
 static bool calls_back(const controller *c) {
   return c->e->sde->field || (c->has_functions && !c->tables);
@@ -257,7 +262,7 @@ static mori_status reject(controller *c, double error) {
                      run.dt, elapsed(c));
   }
   c->h *= fmax(0.125, sqrt(TARGET / error));
-  c->steps = SHORTEST_ROUND;
+  c->steps = first_round(c->e);
   if (c->h * MOST_STEPS < run.discard + (double)run.samples * run.sample) {
     return mori_fail(c->e->ctx, MORI_NUMERICAL,
                      "no step is short enough at t = %g: the paths diverge there, or the drift or "
@@ -291,7 +296,7 @@ mori_status mori_run_controlled(mori_ensemble *e, double *dt) {
   position reached = {0};
   controller c = {.e = e,
                   .h = e->run.dt > 0 ? e->run.dt : e->run.sample,
-                  .steps = SHORTEST_ROUND,
+                  .steps = first_round(e),
                   .now = {0, e->run.discard},
                   .reached = &reached,
                   .states = mori_take_raw(&pool, size, sizeof(double)),

@@ -1,0 +1,137 @@
+---What the linear equations with hidden variables share: reading their data, and their form as a System.
+local basis = require "mori.langevin.basis"
+local displacement = require "mori.langevin.displacement"
+local door = require "mori.door"
+local library = require "mori.langevin.library"
+local mori = require "mori"
+local series = require "mori.series"
+local stochastic = require "mori.native.stochastic"
+local system = require "mori.langevin.system"
+
+local hidden = {}
+
+---@class mori.langevin.HiddenOptions: mori.SeriesOptions
+---@field order? 1|2 With 2, the series is a position and the equation is for its velocity. Default 1.
+---@field noise? mori.NonNegative The standard deviation of the measurement noise, if known. By default it is fitted.
+
+---@class mori.langevin.Record
+---@field series mori.Series Unwrapped.
+---@field period? number
+---@field order 1|2
+---@field centre number The mean of the variable or, for order 2, its steady velocity.
+---@field curve mori.langevin.Displacements Less that velocity's part.
+
+---d(moved) = A (state - centre) dt + sqrt(2 D) dW, in the units of the series.
+---@class mori.langevin.Linear
+---@field A mori.Array [moved][state]
+---@field D mori.Array
+---@field noise number A variance.
+
+---A mean velocity counts if it is this many standard errors.
+local SIGNIFICANT = 5
+local BLOCKS = 8
+---No fitted mode lasts as long as this many times the last lag.
+local LONGEST_MEMORY = 2000
+
+---@param s mori.Series
+---@return number
+local function steady_velocity(s)
+  local low, high = s:range()
+  local sums = stochastic.moments(s, { count = 1, low = low, high = high }, { 1 }, BLOCKS):reshape(BLOCKS, -1)
+  local mean, error = stochastic.block_mean(sums:slice({}, { 3, 3 }), sums:slice({}, { 1, 1 }))
+  return math.abs(mean[1]) > SIGNIFICANT * error[1] and mean[1] / s.dt or 0
+end
+
+---@param options mori.langevin.HiddenOptions
+---@return mori.langevin.Record
+function hidden.read(options)
+  local s, order = series.read(options), options.order or 1
+  if s.period and order == 1 then
+    door.fail("a linear equation cannot hold for an angle. Give its velocity as the series, or say order = 2.")
+  end
+  local record = { series = s:unwrapped(), period = s.period, order = order, centre = order == 1 and s.mean or steady_velocity(s) }
+  record.curve = displacement.measure(hidden.steady(record), math.huge)
+  return record
+end
+
+---The series less its steady velocity.
+---@param record mori.langevin.Record
+---@return mori.Series
+function hidden.steady(record)
+  local s, count = record.series, #record.series.values
+  if record.order == 1 or record.centre == 0 then
+    return s
+  end
+  return s:with(s.values - mori.linspace(1, count, count) * (record.centre * s.dt))
+end
+
+---A time, in samples, after which every mode has forgotten its start.
+---@param record mori.langevin.Record
+---@return number
+function hidden.settling(record)
+  return LONGEST_MEMORY * record.curve.lags[#record.curve.lags]
+end
+
+---@param linear mori.langevin.Linear
+---@param offsets mori.Array Of each state variable's centre from its origin.
+---@return mori.langevin.Rows
+local function as_rows(linear, offsets)
+  local triangle = {}
+  for i = 1, #linear.D do
+    for j = 1, i do
+      triangle[#triangle + 1] = { linear.D[i][j] }
+    end
+  end
+  return { drift = mori.concatenate({ -linear.A:dot(offsets):reshape(-1, 1), linear.A }, { axis = 2 }),
+    diffusion = mori.array(triangle), noise = mori.array{ { linear.noise } } }
+end
+
+---@param resampled mori.langevin.Rows[]
+---@param part mori.langevin.Part
+---@return mori.Array covariances [row][entry][entry]
+local function jackknife(resampled, part)
+  local estimates, covariances = {}, {}
+  for group, rows in ipairs(resampled) do
+    estimates[group] = rows[part]
+  end
+  local all = mori.stack(estimates)
+  for row, deviations in ipairs((all - all:mean{ axis = 1 }):transpose(2, 1, 3)) do
+    covariances[row] = deviations:transpose():dot(deviations) * ((#all - 1) / #all)
+  end
+  return mori.stack(covariances)
+end
+
+---@class mori.langevin.Embedding
+---@field variables string[] The first is the one that was measured.
+---@field velocities table<string, string>
+---@field centred table<string, boolean> Those that vary about the record's centre; the rest vary about 0.
+---@field fit fun(group?: integer): mori.langevin.Linear With a group of the data left out, or none.
+
+---@param record mori.langevin.Record
+---@param embedding mori.langevin.Embedding
+---@return mori.langevin.System
+function hidden.system(record, embedding)
+  local s, state, moved, offsets, starts = record.series, {}, {}, {}, {}
+  for k, name in ipairs(embedding.variables) do
+    local centre = embedding.centred[name] and record.centre or 0
+    state[k] = { name = name, origin = record.order == 1 and basis.origin(centre, s.max - s.min) or 0 }
+    moved[#moved + 1] = not embedding.velocities[name] and name or nil
+    offsets[k], starts[name] = centre - state[k].origin, mori.array{ centre }
+  end
+  local layout = { state = state, names = { embedding.variables[1] }, moved = moved, velocities = embedding.velocities,
+    libraries = { drift = library.chosen("linear", state, "drift"), diffusion = library.CONSTANT } }
+
+  local resampled, covariances = {}, {}
+  for group = 1, #record.curve.resampled do
+    resampled[group] = as_rows(embedding.fit(group), mori.array(offsets))
+  end
+  for part in pairs(resampled[1]) do
+    covariances[part] = jackknife(resampled, part)
+  end
+  local model = system.new(layout, as_rows(embedding.fit(), mori.array(offsets)), covariances, s.dt)
+  model.starts, model.settle, model.samples = starts, hidden.settling(record) * s.dt, s.count
+  model.lags, model.period, system.data[model] = { math.floor(record.curve.lags[1]) }, record.period, { s }
+  return model
+end
+
+return hidden

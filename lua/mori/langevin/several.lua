@@ -1,0 +1,312 @@
+---Fitting equations of several variables, and of second order.
+---
+---A regression gives a first estimate. The same regression on paths of that estimate, sampled and
+---blurred as the data were, shows its bias, which is taken off until the two agree.
+local basis = require "mori.langevin.basis"
+local door = require "mori.door"
+local library = require "mori.langevin.library"
+local mori = require "mori"
+local regression = require "mori.langevin.regression"
+local series = require "mori.series"
+local sparse = require "mori.langevin.sparse"
+local system = require "mori.langevin.system"
+
+local several = {}
+
+local PARTS = regression.PARTS
+local WINDOWS_A_TERM = 10
+---A lag will do if noise is less than QUIET of the residuals and their memory less than WHITE. Longer
+---lags are tried for as long as the instrument is stronger than WEAK.
+local QUIET, WHITE, WEAK = 0.6, 0.03, 0.4
+---A long lag is this many steps of a thinned series.
+local FINEST = 4
+local FEWEST_SIMULATED, MOST_SIMULATED, PATH_LENGTH = 50000, 2000000, 40
+local MOST_ROUNDS, UNSETTLED = 8, 4
+---Walls stand this share of the data's range beyond it.
+local MARGIN = 0.25
+local STORED_STARTS = 512
+
+---Uneven times leave a fine grid too empty for windows, so they are read again onto a coarser one.
+---@param options mori.langevin.Fit
+---@return mori.Series[]
+---@return string[]
+function several.read(options)
+  local named = series.named(options.series)
+  local function read(dt)
+    local source = { series = options.series, dt = dt, times = options.times, period = options.period }
+    return named and series.read_named(source) or { x = series.read(source) }
+  end
+  local names = named or { "x" }
+  local variables = read(options.dt)
+  local first = variables[names[1]]
+  if options.times and not options.dt and 6 * first.count < #first.values then
+    variables = read(first.dt * (#first.values // first.count + 1))
+  end
+  local list = {}
+  for i, name in ipairs(names) do
+    list[i] = variables[name]
+  end
+  return list, names
+end
+
+---@param rows integer
+---@param entries table
+---@return integer[][]
+local function keep_all(rows, entries)
+  local kept = {}
+  for row = 1, rows do
+    kept[row] = {}
+    for k = 1, #entries do
+      kept[row][k] = k
+    end
+  end
+  return kept
+end
+
+---@param variables mori.Series[]
+---@param names string[]
+---@param options { order: integer?, noise: number?, drift: mori.langevin.Form, diffusion: mori.langevin.Form }
+---@return mori.langevin.Problem
+local function pose(variables, names, options)
+  local order, state, moved, velocities, n = options.order or 1, {}, {}, {}, #names
+  for i, s in ipairs(variables) do
+    state[i] = { name = names[i], origin = basis.origin(s.mean, s.max - s.min), period = s.period }
+    moved[i] = order == 1 and names[i] or n == 1 and names[1] == "x" and "v" or "v_" .. names[i]
+  end
+  for i = 1, order == 2 and n or 0 do
+    state[n + i], velocities[names[i]] = { name = moved[i], origin = 0 }, moved[i]
+  end
+  local drift = library.chosen(options.drift, state, "drift")
+  local diffusion = library.chosen(options.diffusion, state, "diffusion")
+  return {
+    order = order, names = names, moved = moved, velocities = velocities, state = state, noise = options.noise,
+    libraries = { drift = drift, diffusion = diffusion, noise = library.CONSTANT },
+    kept = { drift = keep_all(n, drift), diffusion = keep_all(n * (n + 1) // 2, diffusion),
+      noise = keep_all(n, library.CONSTANT) },
+  }
+end
+
+---@param problem mori.langevin.Problem
+---@param sample mori.langevin.Sample
+---@return integer
+local function fewest_windows(problem, sample)
+  return WINDOWS_A_TERM * sample.lag * (#problem.libraries.drift + #problem.libraries.diffusion)
+end
+
+---@param variables mori.Series[]
+---@param lag integer
+---@return mori.langevin.Sample
+local function at_lag(variables, lag)
+  local stride, thinned = math.max(lag // FINEST, 1), {}
+  while lag % stride ~= 0 do
+    stride = stride - 1
+  end
+  for i, s in ipairs(variables) do
+    thinned[i] = s:thinned(stride)
+  end
+  return { variables = thinned, lag = lag // stride }
+end
+
+---The shortest lag at which the motion outweighs the noise and the kicks are white. Failing that, the
+---quiet lag with the least memory, or the one with the strongest instrument.
+---@param problem mori.langevin.Problem
+---@param variables mori.Series[]
+---@return integer
+local function choose_lag(problem, variables)
+  local best, merit, lag, strength = 1, -math.huge, 1, -1
+  while lag < variables[1].longest do
+    local sample = at_lag(variables, lag)
+    local found = regression.fit(problem, sample, fewest_windows(problem, sample), true)
+    local seen = found and regression.diagnose(problem, sample, found.rows.drift)
+    if seen then
+      local quiet = seen.noise <= QUIET
+      if seen.strength < WEAK and seen.strength < strength then
+        break
+      elseif quiet and seen.memory <= WHITE then
+        return lag
+      end
+      local score = quiet and 3 - seen.memory or seen.strength
+      if score > merit then
+        best, merit = lag, score
+      end
+      strength = seen.strength
+    end
+    lag = 2 * lag
+  end
+  return best
+end
+
+---A fit in progress.
+---@class mori.langevin.Work
+---@field problem mori.langevin.Problem
+---@field sample mori.langevin.Sample
+---@field found mori.langevin.Regression Of the data.
+---@field covariances table<mori.langevin.Part, mori.Array>
+---@field rows mori.langevin.Rows The estimate so far.
+---@field starts table<string, mori.Array>
+
+---@param work mori.langevin.Work
+local function regress(work)
+  local problem, sample = work.problem, work.sample
+  work.found = regression.fit(problem, sample, fewest_windows(problem, sample)) or door.fail(
+    "too few samples: these terms need %d runs of %d samples, each %g after the last, with no gap. Give more, or "
+      .. "fit fewer terms, as with drift = 'linear', diffusion = 'constant'.",
+    fewest_windows(problem, sample), 2 * problem.order + 2, sample.lag * sample.variables[1].dt)
+  work.rows, work.covariances = work.found.rows, regression.covariances(problem, sample, work.found)
+end
+
+---Walls keep a path from following a polynomial to where no data vouch for it.
+---@param work mori.langevin.Work
+---@return table<string, number[]>
+local function walls(work)
+  local problem, bounds = work.problem, {}
+  local state = system.names_of(problem.state)
+  local in_drift = library.degrees(problem.libraries.drift, work.rows.drift, state)
+  local in_diffusion = library.degrees(problem.libraries.diffusion, work.rows.diffusion, state)
+  for k, name in ipairs(state) do
+    local s = work.sample.variables[k]
+    if s and s.period then
+      bounds[name] = { s:range() }
+    elseif (in_drift[name] or 0) > 1 or in_diffusion[name] then
+      local low, high = s and s.min or work.starts[name]:min(), s and s.max or work.starts[name]:max()
+      bounds[name] = { low - MARGIN * (high - low), high + MARGIN * (high - low) }
+    end
+  end
+  return bounds
+end
+
+---@param work mori.langevin.Work
+---@param dt number
+---@return mori.langevin.System
+local function as_system(work, dt)
+  local model = system.new(work.problem, work.rows, work.covariances, dt)
+  model.bounds = walls(work)
+  return model
+end
+
+---@param covariance mori.Array [row][entry][entry]
+---@param change mori.Array [row][entry]
+---@return number sum Of the squared changes, in standard errors.
+---@return integer count
+local function squared_distance(covariance, change)
+  local sum, count = 0, 0
+  for row, own in ipairs(covariance) do
+    for k, variance in ipairs(own:diagonal()) do
+      if variance > 0 then
+        sum, count = sum + change[row][k] ^ 2 / variance, count + 1
+      end
+    end
+  end
+  return sum, count
+end
+
+---Takes off the bias that the regression shows on paths of the current estimate.
+---@param work mori.langevin.Work
+---@return number change The root mean square of it, in standard errors.
+local function correct_once(work)
+  local h = work.sample.lag * work.sample.variables[1].dt
+  local model = as_system(work, h)
+  local paths = system.record(model, { start = work.starts, time = PATH_LENGTH * h, sample = h, seed = 1 })
+  for i, x in ipairs(paths) do
+    paths[i] = series.samples{ series = x, dt = h, period = work.sample.variables[i].period }
+  end
+  local echo = assert(regression.fit(work.problem, { variables = paths, lag = 1 }, 1))
+  local rows, sum, count = {}, 0, 0
+  for _, part in ipairs(PARTS) do
+    local used = part == "noise" and mori.maximum(work.rows.noise, 0) or work.rows[part]
+    rows[part] = work.found.rows[part] - (echo.rows[part] - used)
+    if not (part == "noise" and work.problem.noise) then
+      local own_sum, own_count = squared_distance(work.covariances[part], rows[part] - work.rows[part])
+      sum, count = sum + own_sum, count + own_count
+    end
+  end
+  work.rows = rows
+  return math.sqrt(sum / count)
+end
+
+---@param work mori.langevin.Work
+local function correct(work)
+  local independent = work.found.windows / work.sample.lag
+  local simulated = math.min(math.max(2 * independent, FEWEST_SIMULATED), MOST_SIMULATED)
+  work.starts = regression.states(work.problem, work.sample, math.ceil(simulated / PATH_LENGTH))
+  for part, covariance in pairs(work.covariances) do
+    work.covariances[part] = covariance * (1 + independent / simulated)
+  end
+  local change
+  for _ = 1, MOST_ROUNDS do
+    change = correct_once(work)
+    if change < 1 then
+      return
+    end
+  end
+  if not (change < UNSETTLED) then
+    door.fail("the fit does not settle: a lag of %g is too long for these dynamics, or the terms do not suit them. "
+      .. "Sample faster, or fit other terms.", work.sample.lag * work.sample.variables[1].dt)
+  end
+end
+
+---Drops the terms that the data do not ask for, and says whether there were any.
+---@param work mori.langevin.Work
+---@param parts table<mori.langevin.Part, boolean>
+---@return boolean
+local function prune(work, parts)
+  local dropped, diagonal = false, {}
+  for i = 1, #work.problem.names do
+    diagonal[i * (i + 1) // 2] = true
+  end
+  for part, wanted in pairs(parts) do
+    for row, kept in ipairs(wanted and work.problem.kept[part] or {}) do
+      local chosen = #kept == 0 and {} or sparse.select(work.rows[part][row]:take(kept),
+        work.covariances[part][row]:take(kept):transpose():take(kept), work.found.windows)
+      for k, position in ipairs(chosen) do
+        chosen[k] = kept[position]
+      end
+      chosen[1] = chosen[1] or part == "diffusion" and diagonal[row] and 1 or nil
+      dropped, work.problem.kept[part][row] = dropped or #chosen < #kept, chosen
+    end
+  end
+  return dropped
+end
+
+---@param options mori.langevin.Fit
+local function refuse_unused(options)
+  for _, key in ipairs{ "force", "bins", "method" } do
+    if options[key] then
+      door.fail("%s is only for a first-order equation of one variable. Leave it out.", key)
+    end
+  end
+  if options.lags and #options.lags ~= 1 then
+    door.fail("several variables, or order = 2, are fitted at one lag, and lags has %d.", #options.lags)
+  end
+end
+
+---@param options mori.langevin.Fit
+---@return mori.langevin.System
+function several.fit(options)
+  refuse_unused(options)
+  local variables, names = several.read(options)
+  local few = #names * (options.order or 1) <= 3
+  local problem = pose(variables, names, { order = options.order, noise = options.noise,
+    drift = options.drift or few and "cubic" or "linear",
+    diffusion = options.diffusion or options.sparse and "quadratic" or "constant" })
+  local lag = options.lags and options.lags[1] or choose_lag(problem, variables)
+  local work = { problem = problem, sample = at_lag(variables, math.min(lag, variables[1].longest)) }
+  local selected = { drift = options.sparse or options.sparse == nil and not options.drift, diffusion = options.sparse }
+
+  regress(work)
+  if prune(work, selected) then
+    regress(work)
+  end
+  correct(work)
+  if prune(work, selected) then
+    regress(work)
+    correct(work)
+  end
+
+  local model = as_system(work, variables[1].dt)
+  model.lags, model.starts = { lag }, regression.states(problem, work.sample, STORED_STARTS)
+  model.samples, system.data[model] = variables[1].count, variables
+  return model
+end
+
+return several
