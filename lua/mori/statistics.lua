@@ -6,7 +6,9 @@ local series = require "mori.series"
 ---@class mori
 local mori = door.namespace "mori"
 
-local MOST_BLOCKS, MOST_BINS = 32, 1000000
+---Blocks are eight spans long, or as short as two if there would be too few of them.
+local MOST_BLOCKS, USEFUL_BLOCKS = 32, 8
+local MOST_BINS, USUAL_LAGS = 1000000, 10000
 ---Blocks are merged until their sums number fewer than this.
 local MOST_SUMS = 1 << 22
 local FEWEST_SAMPLES = 10
@@ -16,7 +18,9 @@ local FEWEST_SAMPLES = 10
 ---@param sums integer How many sums a block has.
 ---@return integer
 local function block_count(s, span, sums)
-  return math.max(1, math.min(MOST_BLOCKS, #s.values // (2 * span), math.max(2, MOST_SUMS // sums)))
+  local fitting = #s.values // (2 * span)
+  local long = math.max(fitting // 4, math.min(fitting, USEFUL_BLOCKS), 1)
+  return math.min(MOST_BLOCKS, long, math.max(2, MOST_SUMS // sums))
 end
 
 ---@class mori.Binned: mori.SeriesOptions
@@ -109,7 +113,7 @@ function mori.moments(options)
   end
   local bins, _, x = make_bins(s, options)
   local span = math.floor(math.min(lags:max(), s.longest))
-  local sums = native.moments(s, bins, lags, block_count(s, 2 * span, #lags * bins.count)):transpose(4, 1, 2, 3)
+  local sums = native.moments(s, bins, lags, block_count(s, span, #lags * bins.count)):transpose(4, 1, 2, 3)
   local weights = mori.array(sums[1])
   local pairs = weights:sum{ axis = 1 }
   for k, found in ipairs(pairs:sum{ axis = 2 }) do
@@ -137,7 +141,7 @@ function mori.moments(options)
 end
 
 ---@class mori.Lagged: mori.SeriesOptions
----@field lags? mori.Count The last lag, in samples. Default: a sixteenth of the data, within one track.
+---@field lags? mori.Count The last lag, in samples. Default: a sixteenth of the data, at most 10,000.
 ---@field to? mori.Positive The last lag, as a time.
 
 ---A function of the lag. Element 1 is at lag 0.
@@ -160,7 +164,7 @@ local function lag_range(s, options)
       options.to, s.dt, (s.longest - 1) * s.dt)
   end
   local last = options.lags or options.to and math.floor(options.to / s.dt * (1 + 1e-9))
-    or math.min(s.longest - 1, math.max(#s.values // 16, FEWEST_SAMPLES))
+    or math.min(s.longest - 1, math.max(#s.values // 16, FEWEST_SAMPLES), USUAL_LAGS)
   local span = math.min(last, s.longest)
   return last, block_count(s, span, span)
 end

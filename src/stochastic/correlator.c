@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Products that cost as much as one butterfly of the two transforms. */
-#define PRODUCTS_A_BUTTERFLY 12
+#define PRODUCTS_A_BUTTERFLY 6
 
 mori_status mori_fourier_plan(mori_context *ctx, size_t size, double *real, double *spectrum,
                               mori_fourier *fourier) {
