@@ -113,7 +113,7 @@ function mori.moments(options)
   end
   local bins, _, x = make_bins(s, options)
   local span = math.floor(math.min(lags:max(), s.longest))
-  local sums = native.moments(s, bins, lags, block_count(s, span, #lags * bins.count)):transpose(4, 1, 2, 3)
+  local sums = native.moments(s, bins, lags, block_count(s, span, #lags * bins.count)):transpose{ 4, 1, 2, 3 }
   local weights = mori.array(sums[1])
   local pairs = weights:sum{ axis = 1 }
   for k, found in ipairs(pairs:sum{ axis = 2 }) do
@@ -125,7 +125,7 @@ function mori.moments(options)
   local first, first_error = native.block_mean(sums[3], weights)
   local second, second_error = native.block_mean(sums[4], weights)
   local times = lags * s.dt
-  local tau = times:reshape(-1, 1)
+  local tau = times:reshape{ -1, 1 }
   return {
     x = x,
     mean = native.block_mean(sums[2], weights)[1] + bins.low,

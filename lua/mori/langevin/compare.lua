@@ -39,7 +39,7 @@ local function first_windows(variables, lag)
     local windows = last >= first and native.windows(variables, { 0, lag }, first, math.min(last - first + 1, START_SEARCH))
     found[#found + 1] = windows and windows.shape[3] > 0 and windows:slice({}, {}, { 1, 1 }) or nil
   end
-  return #found > 0 and mori.concatenate(found, { axis = 3 }) or nil
+  return #found > 0 and mori.concat(found, { axis = 3 }) or nil
 end
 
 ---Surrogates start where the tracks of the data do, which need not be typical.
@@ -51,7 +51,7 @@ local function starts_for(trial, replicas)
     return nil
   end
   local model, starts = trial.model, {}
-  local picks = mori.linspace(0, replicas - 1, replicas) % trial.starts.shape[3] + 1
+  local picks = mori.range(0, replicas - 1) % trial.starts.shape[3] + 1
   for i, name in ipairs(model.measured) do
     local s, velocity = trial.variables[i], model.layout.velocities[name]
     starts[name] = trial.starts[i][1]:take(picks)
@@ -60,7 +60,7 @@ local function starts_for(trial, replicas)
     end
   end
   for name, bounds in pairs(model.bounds) do
-    starts[name] = mori.minimum(mori.maximum(starts[name], bounds[1]), bounds[2])
+    starts[name] = starts[name]:clip(bounds[1], bounds[2])
   end
   return starts
 end
@@ -70,7 +70,7 @@ end
 ---@param steps integer
 ---@return mori.Array[] records [replica][time], for each measured variable.
 local function record(trial, plan, steps)
-  trial.seed = (trial.seed + 64) & math.maxinteger >> 1
+  trial.seed = trial.seed + 1
   return system.record(trial.model, { start = starts_for(trial, plan.replicas), replicas = plan.replicas,
     time = steps * plan.dt, sample = plan.dt, seed = trial.seed })
 end
@@ -93,7 +93,7 @@ local function view(s, x, rate)
   if not rate then
     return s, series.samples{ series = now, dt = s.dt, period = s.period }
   end
-  return rate_of(s), series.samples{ series = series.short_way(x:slice({}, { 2, count }) - now, s.period) / s.dt, dt = s.dt }
+  return rate_of(s), series.samples{ series = series.short_way(x:diff(), s.period) / s.dt, dt = s.dt }
 end
 
 ---@param s mori.Series
@@ -124,7 +124,7 @@ local function cross_correlation(data, model, last, names)
   local sums, pairs = cross_sums(model[1], model[2], last)
   local expected, error = surrogate.expect(sums / pairs, data[1], model[1])
   local check, worst = evidence.judge{ name = "cross_correlation", difference = measured - expected,
-    error = scatter:gt(error):select(scatter, error), limit = CROSS_LIMIT }
+    error = mori.where(scatter:gt(error), scatter, error), limit = CROSS_LIMIT }
   local times = mori.linspace(0, last * data[1].dt, last + 1)
   check.panel = { { times, measured, style = "points", label = "data" }, { times, expected, label = "model" },
     xlabel = "t", ylabel = ("correlation of %s(0) and %s(t)"):format(names[1], names[2]) }
@@ -166,10 +166,10 @@ local function displacements(s, x, lags)
   local data, model = s:unwrapped(), series.samples{ series = x, dt = s.dt, period = s.period }:unwrapped()
   local measured, scatter = stochastic.block_mean(stochastic.displacements(data, math.min(last, data.longest - 1), surrogate.PARTS))
   local sums, pairs = stochastic.displacements(model, last, surrogate.PARTS)
-  local expected, error = surrogate.expect(mori.log((sums / pairs):transpose():take(picks):transpose()), data, model)
+  local expected, error = surrogate.expect(mori.log((sums / pairs):take(picks, { axis = 2 })), data, model)
   picks = mori.minimum(picks, #measured)
   measured, scatter = measured:take(picks), (scatter / measured):take(picks)
-  return mori.stack{ mori.array(lags) * s.dt, measured, mori.exp(expected), scatter:gt(error):select(scatter, error) }
+  return mori.stack{ mori.array(lags) * s.dt, measured, mori.exp(expected), mori.where(scatter:gt(error), scatter, error) }
 end
 
 ---Compares how far a variable moves: over short lags, which shows whether the kicks are white, and
@@ -189,7 +189,7 @@ local function check_displacement(trial, i)
     scales[#scales + 1] = displacements(s, record(trial, plan, samples - 1)[i], lags)
     s = s:thinned(SCALE)
   end
-  local c = mori.concatenate(scales, { axis = 2 })
+  local c = mori.concat(scales, { axis = 2 })
   local times, measured, expected = c[1], c[2], c[3]
   local check, worst = evidence.judge{ name = "displacement", difference = mori.log(measured / expected), error = c[4],
     limit = DISPLACEMENT_LIMIT }

@@ -59,7 +59,7 @@ function displacement.measure(s, most)
     door.fail("the series repeats itself exactly after %d samples, so it has no noise to model.", lags[values:argmin()])
   end
   local function leave_out(blocks)
-    return blocks:sum{ axis = 1 } - blocks:reshape(GROUPS, -1, #lags):sum{ axis = 2 }
+    return blocks:sum{ axis = 1 } - blocks:reshape{ GROUPS, -1, #lags }:sum{ axis = 2 }
   end
   return { lags = mori.array(lags), values = values, errors = errors / values, resampled = leave_out(sums) / leave_out(pairs) }
 end

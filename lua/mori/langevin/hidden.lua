@@ -37,7 +37,7 @@ local LONGEST_MEMORY = 2000
 ---@return number
 local function steady_velocity(s)
   local low, high = s:range()
-  local sums = stochastic.moments(s, { count = 1, low = low, high = high }, { 1 }, BLOCKS):reshape(BLOCKS, -1)
+  local sums = stochastic.moments(s, { count = 1, low = low, high = high }, { 1 }, BLOCKS):reshape{ BLOCKS, -1 }
   local mean, error = stochastic.block_mean(sums:slice({}, { 3, 3 }), sums:slice({}, { 1, 1 }))
   return math.abs(mean[1]) > SIGNIFICANT * error[1] and mean[1] / s.dt or 0
 end
@@ -62,7 +62,7 @@ function hidden.steady(record)
   if record.order == 1 or record.centre == 0 then
     return s
   end
-  return s:with(s.values - mori.linspace(1, count, count) * (record.centre * s.dt))
+  return s:with(s.values - mori.range(1, count) * (record.centre * s.dt))
 end
 
 ---A time, in samples, after which every mode has forgotten its start.
@@ -82,7 +82,7 @@ local function as_rows(linear, offsets)
       triangle[#triangle + 1] = { linear.D[i][j] }
     end
   end
-  return { drift = mori.concatenate({ -linear.A:dot(offsets):reshape(-1, 1), linear.A }, { axis = 2 }),
+  return { drift = mori.concat({ -linear.A:matmul(offsets):reshape{ -1, 1 }, linear.A }, { axis = 2 }),
     diffusion = mori.array(triangle), noise = mori.array{ { linear.noise } } }
 end
 
@@ -95,8 +95,8 @@ local function jackknife(resampled, part)
     estimates[group] = rows[part]
   end
   local all = mori.stack(estimates)
-  for row, deviations in ipairs((all - all:mean{ axis = 1 }):transpose(2, 1, 3)) do
-    covariances[row] = deviations:transpose():dot(deviations) * ((#all - 1) / #all)
+  for row, deviations in ipairs((all - all:mean{ axis = 1 }):transpose{ 2, 1, 3 }) do
+    covariances[row] = deviations:transpose():matmul(deviations) * ((#all - 1) / #all)
   end
   return mori.stack(covariances)
 end

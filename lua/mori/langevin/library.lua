@@ -83,7 +83,7 @@ function library.chosen(form, variables, role)
   if type(form) == "string" then
     return products(variables, basis.DEGREES[form] or 1, role)
   end
-  local listed, entries = basis.chosen(form, role), {}
+  local listed, entries = basis.listed(form, role), {}
   for k, f in ipairs(listed.functions) do
     entries[k] = { name = listed.names[k], f = f }
   end
@@ -128,7 +128,7 @@ end
 function library.field(entries, coefficients)
   if entries[1].f then
     return function(state)
-      return coefficients:dot(library.evaluate(entries, state))
+      return coefficients:matmul(library.evaluate(entries, state))
     end
   end
   local sum = {}

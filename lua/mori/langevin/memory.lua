@@ -89,10 +89,10 @@ end
 ---@return number variance
 local function embed(process, order, dt)
   local normal = mori.array(process.weights)
-  local variance = normal:dot(normal)
+  local variance = normal:matmul(normal)
   normal[1] = normal[1] + math.sqrt(variance)
-  local mirror = mori.identity(#normal) - normal:reshape(-1, 1) * normal * (2 / normal:dot(normal))
-  return mirror:dot(process.A):dot(mirror) / dt, variance / dt ^ (2 * order - 2)
+  local mirror = mori.eye(#normal) - normal:reshape{ -1, 1 } * normal * (2 / normal:matmul(normal))
+  return mirror:matmul(process.A):matmul(mirror) / dt, variance / dt ^ (2 * order - 2)
 end
 
 ---Solves C(0) - C(t) = Int G(s) C(t - s) ds for the running friction G, by the midpoint rule.
@@ -103,7 +103,7 @@ local function deconvolve(C, dt)
   local count = #C - 1
   local between, G = (C:slice{ 1, count } + C:slice{ 2, count + 1 }) * (dt / 2), mori.zeros(count)
   for k = 1, count do
-    local earlier = k > 1 and G:slice{ 1, k - 1 }:dot(between:slice{ k, 2, -1 }) or 0
+    local earlier = k > 1 and G:slice{ 1, k - 1 }:matmul(between:slice{ k, 2, -1 }) or 0
     G[k] = (C[1] - C[k + 1] - earlier) / between[1]
   end
   local before, after = G:slice{ 1, count - 1 }, G:slice{ 2, count }
@@ -120,7 +120,7 @@ local function measured_kernel(record, g, variance, noise)
   local s, lags = record.series, record.curve.lags
   local u = record.order == 1 and s or s:increments(1)
   local found = mori.autocorrelation{ series = u, lags = math.floor(math.min(lags[#lags], KERNEL_POINTS, u.longest - 2)) }
-  local rho = found.values:isfinite():select(found.values, 0)
+  local rho = mori.where(found.values:isfinite(), found.values, 0)
   local C = u.variance * (1 - shape.latent_loss(g, 1 - rho))
   if record.order == 2 then
     C[2] = C[2] + noise
@@ -158,7 +158,7 @@ function langevin.memory(options)
     fit = function(group)
       local process = modes.process(target, group and modes.refine(target, found, target.curve.resampled[group]) or found)
       local rates, variance = embed(process, order, dt)
-      return { A = mori.concatenate({ mori.zeros(size, order - 1), rates }, { axis = 2 }),
+      return { A = mori.concat({ mori.zeros{ size, order - 1 }, rates }, { axis = 2 }),
         D = -variance / 2 * (rates + rates:transpose()), noise = process.noise }
     end,
   }) --[[@as mori.langevin.Memory]]
@@ -186,7 +186,7 @@ function Memory:kernel(t)
   end
   local rest = { 2, self.hidden + 1 }
   local pushed = self.rates:transpose()[1]:slice(rest)
-  return -self.rates[1]:slice(rest):dot(pushed + native.response(self.rates:slice(rest, rest), pushed, t, { 1 })[1])
+  return -self.rates[1]:slice(rest):matmul(pushed + native.response(self.rates:slice(rest, rest), pushed, t, { 1 })[1])
 end
 
 ---@return string
@@ -203,7 +203,7 @@ function Memory:plot(options)
   local measured = self.measured_kernel
   local fitted = self:kernel(measured.times) --[[@as mori.Array]]
   local large = mori.abs(fitted):ge(0.02 * mori.abs(fitted):max())
-  local shown = { 1, math.min(2 * large:select(mori.linspace(1, #fitted, #fitted), 0):argmax() + 8, #fitted) }
+  local shown = { 1, math.min(2 * mori.where(large, mori.linspace(1, #fitted, #fitted), 0):argmax() + 8, #fitted) }
   local times = measured.times:slice(shown)
   mori.plot{ { times, measured.values:slice(shown), style = "points", label = "from the autocorrelation" },
     { times, fitted:slice(shown), label = "embedding" }, { hline = 0, color = "grey" },

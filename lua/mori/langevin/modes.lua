@@ -92,7 +92,7 @@ end
 ---@return mori.Array
 function modes.displacement(process, covariances, order, lags)
   if order == 1 then
-    return 2 * (process.noise - native.response(process.A, covariances, 1, lags):dot(process.weights))
+    return 2 * (process.noise - native.response(process.A, covariances, 1, lags):matmul(process.weights))
   end
   local size = #covariances
   local A, start = square_of_zeros(size + 2), { table.unpack(covariances) }
@@ -137,7 +137,7 @@ function modes.refine(target, guess, values)
     end
     local predicted, variance = predict(target, { kinds = guess.kinds, parameters = parameters:totable() })
     local total = target.variance and math.log(math.abs(variance) / target.variance) / FLOOR or 0
-    return mori.concatenate{ mori.log(mori.maximum(predicted / values, 1e-30)) * weights, { total } }
+    return mori.concat{ mori.log(mori.maximum(predicted / values, 1e-30)) * weights, { total } }
   end
   local result = numerics.least_squares(residuals, mori.array(guess.parameters), { iterations = 60, tol = 1e-5 })
   return { kinds = guess.kinds, parameters = result.parameters:totable(), cost = result.cost }

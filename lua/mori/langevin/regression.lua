@@ -49,7 +49,7 @@ local function unpack_windows(problem, sample, windows)
   local chunk = { instrument = {}, states = {}, targets = {}, count = count }
   for i, name in ipairs(problem.names) do
     local x, period, velocity = windows[i], sample.variables[i].period, problem.moved[i]
-    local rates = series.short_way(x:slice{ 2, length } - x:slice{ 1, length - 1 }, period) / h
+    local rates = series.short_way(x:diff{ axis = 1 }, period) / h
     chunk.instrument[velocity] = rates[1]
     chunk.instrument[name] = x[problem.order]
     for k = 1, length - (second and 4 or 1) do
@@ -59,7 +59,7 @@ local function unpack_windows(problem, sample, windows)
         state[velocity] = (rates[at - 1] + rates[at]) / 2
       end
       if at < length then
-        chunk.targets[k] = chunk.targets[k] or mori.zeros(#problem.names, count)
+        chunk.targets[k] = chunk.targets[k] or mori.zeros{ #problem.names, count }
         chunk.targets[k][i] = second and (rates[at] - rates[at - 1]) / h or rates[at]
       end
     end
@@ -112,7 +112,7 @@ end
 ---@param drift mori.Array
 ---@return mori.Array[] residuals For each step, [variable][window].
 local function residuals(problem, chunk, drift)
-  local explained = over_steps(problem, chunk, function(terms) return drift:dot(terms) end, #chunk.targets)
+  local explained = over_steps(problem, chunk, function(terms) return drift:matmul(terms) end, #chunk.targets)
   local left = {}
   for k, target in ipairs(chunk.targets) do
     left[k] = target - explained[k]
@@ -139,7 +139,7 @@ local function scatter_designs(problem, h, chunk, drift)
   local m, s = COVARIANCES[problem.order].motion, COVARIANCES[problem.order].noise
   local determinant = m[1] * s[2] - m[2] * s[1]
   local now, later = table.unpack(residuals(problem, chunk, drift))
-  local diffusion, noise = mori.zeros(n * (n + 1) // 2, chunk.count), mori.zeros(n, chunk.count)
+  local diffusion, noise = mori.zeros{ n * (n + 1) // 2, chunk.count }, mori.zeros{ n, chunk.count }
   for i = 1, n do
     for j = 1, i do
       local same, next_to = now[i] * now[j] + later[i] * later[j], now[i] * later[j] + later[i] * now[j]
@@ -154,7 +154,7 @@ local function scatter_designs(problem, h, chunk, drift)
       end
     end
   end
-  local terms, ones = problem.libraries.diffusion, mori.ones(1, chunk.count)
+  local terms, ones = problem.libraries.diffusion, mori.ones{ 1, chunk.count }
   local middle = chunk.states[3 - problem.order]
   return {
     diffusion = { Z = library.evaluate(terms, chunk.instrument), X = library.evaluate(terms, middle), T = diffusion },
@@ -170,7 +170,7 @@ end
 ---@param design mori.langevin.Relation
 ---@return mori.langevin.Normal
 local function add_design(sums, design)
-  local ZX, TZ = design.Z:dot(design.X:transpose()), design.T:dot(design.Z:transpose())
+  local ZX, TZ = design.Z:matmul(design.X:transpose()), design.T:matmul(design.Z:transpose())
   return { ZX = sums and sums.ZX + ZX or ZX, TZ = sums and sums.TZ + TZ or TZ }
 end
 
@@ -180,19 +180,19 @@ end
 ---@param part string
 ---@return mori.Array
 local function kept_inverse(ZX, kept, part)
-  local pick = mori.zeros(#kept, #ZX)
+  local pick = mori.zeros{ #kept, #ZX }
   for k, entry in ipairs(kept) do
     pick[k][entry] = 1 / math.sqrt(math.abs(ZX[entry][entry]))
   end
   if #kept == 0 then
     return 0 * ZX
   end
-  local ok, inverse = pcall(mori.linalg.inverse, pick:dot(ZX):dot(pick:transpose()))
+  local ok, inverse = pcall(mori.linalg.inv, pick:matmul(ZX):matmul(pick:transpose()))
   if not ok then
     door.fail("the terms of the %s are not finite, or cannot be told apart in these data. Is one variable a "
       .. "function of the others? Use fewer of either.", part)
   end
-  return pick:transpose():dot(inverse):dot(pick)
+  return pick:transpose():matmul(inverse):matmul(pick)
 end
 
 ---@class mori.langevin.Regression
@@ -208,7 +208,7 @@ local function solve(found, problem, part, sums)
   found.rows[part], found.inverses[part] = 0 * sums.TZ, {}
   for row, kept in ipairs(problem.kept[part]) do
     found.inverses[part][row] = kept_inverse(sums.ZX, kept, part)
-    found.rows[part][row] = found.inverses[part][row]:dot(sums.TZ[row])
+    found.rows[part][row] = found.inverses[part][row]:matmul(sums.TZ[row])
   end
 end
 
@@ -250,15 +250,15 @@ function regression.covariances(problem, sample, found)
     local designs = scatter_designs(problem, sample.lag * sample.variables[1].dt, chunk, found.rows.drift)
     designs.drift, used = drift_design(problem, chunk), used + whole[2]
     for part, design in pairs(designs) do
-      for row, left in ipairs(design.T - found.rows[part]:dot(design.X)) do
-        local pulls = (design.Z:slice({}, whole) * left:slice(whole)):reshape(#design.Z, -1, block):sum{ axis = 3 }
-        scatter[part][row] = pulls:dot(pulls:transpose()) + (scatter[part][row] or 0)
+      for row, left in ipairs(design.T - found.rows[part]:matmul(design.X)) do
+        local pulls = (design.Z:slice({}, whole) * left:slice(whole)):reshape{ #design.Z, -1, block }:sum{ axis = 3 }
+        scatter[part][row] = pulls:matmul(pulls:transpose()) + (scatter[part][row] or 0)
       end
     end
   end
   for part, rows in pairs(scatter) do
     for row, inverse in ipairs(found.inverses[part]) do
-      rows[row] = inverse:dot(rows[row]):dot(inverse:transpose()) * (found.windows / used)
+      rows[row] = inverse:matmul(rows[row]):matmul(inverse:transpose()) * (found.windows / used)
     end
     scatter[part] = mori.stack(rows)
   end
@@ -276,7 +276,7 @@ end
 ---@return number
 local function correlation(a, b)
   a, b = a - a:mean(), b - b:mean()
-  return a:dot(b) / math.sqrt(a:dot(a)) / math.sqrt(b:dot(b))
+  return a:matmul(b) / math.sqrt(a:matmul(a)) / math.sqrt(b:matmul(b))
 end
 
 ---@param problem mori.langevin.Problem
@@ -319,7 +319,7 @@ function regression.states(problem, sample, count)
   end
   local states = {}
   for name, list in pairs(parts) do
-    local all = mori.concatenate(list)
+    local all = mori.concat(list)
     states[name] = all:take(mori.round(mori.linspace(1, #all, count)))
   end
   return states

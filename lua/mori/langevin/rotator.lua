@@ -97,7 +97,7 @@ function rotator.draw(p, out, name, angles, models)
   local replicas = math.max(math.min(REPLICAS * angles.tracks, MOST_SIMULATED // angles.longest), 1)
   for k, model in ipairs(models) do
     local x = system.record(model[1], { time = (angles.longest - 1) * angles.dt, sample = angles.dt,
-      replicas = replicas, seed = (p.seed + 1) & math.maxinteger })[1]
+      replicas = replicas, seed = p.seed + 1 })[1]
     drawn[k] = curves(series.samples{ series = x, dt = angles.dt }, angles)
     table.insert(left, { drawn[k].frequencies, drawn[k].spectrum, label = model.label, color = k })
     table.insert(right, { drawn[k].times, drawn[k].msd, label = model.label, color = k })

@@ -191,7 +191,7 @@ end
 local function squared_distance(covariance, change)
   local sum, count = 0, 0
   for row, own in ipairs(covariance) do
-    for k, variance in ipairs(own:diagonal()) do
+    for k, variance in ipairs(mori.linalg.diag(own)) do
       if variance > 0 then
         sum, count = sum + change[row][k] ^ 2 / variance, count + 1
       end
@@ -257,7 +257,7 @@ local function prune(work, parts)
   for part, wanted in pairs(parts) do
     for row, kept in ipairs(wanted and work.problem.kept[part] or {}) do
       local chosen = #kept == 0 and {} or sparse.select(work.rows[part][row]:take(kept),
-        work.covariances[part][row]:take(kept):transpose():take(kept), work.found.windows)
+        work.covariances[part][row]:take(kept):take(kept, { axis = 2 }), work.found.windows)
       for k, position in ipairs(chosen) do
         chosen[k] = kept[position]
       end

@@ -28,9 +28,9 @@ end
 ---@return mori.Array
 local function hermite_shares(z, weights, values)
   local shares, before, polynomial = mori.zeros(DEGREE), 1, z
-  local weighted = weights * (values - weights:dot(values))
+  local weighted = weights * (values - weights:matmul(values))
   for n = 1, DEGREE do
-    shares[n] = weighted:dot(polynomial) ^ 2
+    shares[n] = weighted:matmul(polynomial) ^ 2
     before, polynomial = polynomial, (z * polynomial - math.sqrt(n) * before) / math.sqrt(n + 1)
   end
   return shares / shares:sum()
@@ -42,7 +42,7 @@ function shape.measure(s)
   local spread = math.sqrt(s.variance)
   local histogram = mori.histogram{ series = s, bins = BINS,
     range = { math.max(s.min, s.mean - 4 * REACH * spread), math.min(s.max, s.mean + 4 * REACH * spread) } }
-  local below = mori.concatenate{ { 0 }, histogram.counts:cumsum() / histogram.counts:sum() }
+  local below = mori.concat{ { 0 }, histogram.counts:cumsum() / histogram.counts:sum() }
   local z = mori.linspace(-REACH, REACH, NODES)
   local weights = mori.exp(-z * z / 2)
   weights = weights / weights:sum()

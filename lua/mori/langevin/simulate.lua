@@ -20,7 +20,7 @@ local MOST_VARIABLES, MOST_SAMPLES = 64, 2 ^ 40
 ---@field time mori.Positive
 ---@field sample mori.Positive The time between the samples that are kept.
 ---@field replicas? mori.Count If it is given, or `start` is a list, paths are [replica][time].
----@field seed? mori.Seed
+---@field seed? mori.Seed By default drawn from `math.random`.
 ---@field discard? mori.NonNegative Time to run before the first sample. Default 0.
 ---@field period? mori.Positive|table<string, mori.Positive> Wraps an angle around 0, or from its lower bound.
 ---@field bounds? table Reflecting walls, `{ low, high }`. Either may be infinite.
@@ -87,7 +87,7 @@ local function start_matrix(names, starts, replicas)
       end
     end
   end
-  local start = mori.zeros(#names, replicas or 1)
+  local start = mori.zeros{ #names, replicas or 1 }
   for i, row in ipairs(rows) do
     start[i] = row
   end
@@ -125,7 +125,7 @@ function langevin.simulate(options)
     sample = options.sample,
     discard = options.discard,
     dt = options.dt,
-    seed = options.seed,
+    seed = options.seed or math.random(0),
   })
   local paths = { times = mori.linspace(0, (samples - 1) * options.sample, samples), dt = dt }
   for i, name in ipairs(draft.names) do

@@ -94,7 +94,7 @@ local function predicted(linear, record)
     A, D = A * dt, D * dt
   end
   local _, covariance = sde.transition(A, D, hidden.settling(record))
-  return modes.displacement({ A = A:totable(), weights = mori.identity(#A)[1]:totable(), noise = linear.noise },
+  return modes.displacement({ A = A:totable(), weights = mori.eye(#A)[1]:totable(), noise = linear.noise },
     covariance[1]:totable(), record.order, record.curve.lags)
 end
 

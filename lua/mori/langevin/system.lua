@@ -86,7 +86,7 @@ function system.new(layout, rows, covariances, dt)
     model.terms[role] = system.names_of(layout.libraries[role])
     model.coefficients[role] = by_name(layout.moved, role, function(row) return rows[role][row] end)
     model.errors[role] = by_name(layout.moved, role, function(row)
-      return mori.sqrt(mori.maximum(covariances[role][row]:diagonal(), 0))
+      return mori.sqrt(mori.maximum(mori.linalg.diag(covariances[role][row]), 0))
     end)
   end
   for i, name in ipairs(layout.names) do
@@ -125,7 +125,7 @@ end
 ---@param state table
 ---@return table
 local function values_at(model, role, state)
-  return at_state(model, role, state, function(row, terms) return model.rows[role][row]:dot(terms) end)
+  return at_state(model, role, state, function(row, terms) return model.rows[role][row]:matmul(terms) end)
 end
 
 ---@param model mori.langevin.System
@@ -134,7 +134,7 @@ end
 ---@return table
 local function errors_at(model, role, state)
   return at_state(model, role, state, function(row, terms)
-    return mori.sqrt(mori.maximum((terms * model.covariances[role][row]:dot(terms)):sum{ axis = 1 }, 0))
+    return mori.sqrt(mori.maximum((terms * model.covariances[role][row]:matmul(terms)):sum{ axis = 1 }, 0))
   end)
 end
 
@@ -189,7 +189,7 @@ end
 ---@return table<string, mori.Array|number>
 local function typical_starts(model, run)
   local stored, starts = #model.starts[model.variables[1]], {}
-  local shares = mori.random.uniform{ shape = run.replicas or 1, seed = ~(run.seed or 1) & math.maxinteger }
+  local shares = mori.random.uniform{ shape = run.replicas or 1, seed = run.seed, stream = -1 }
   for name, values in pairs(model.starts) do
     starts[name] = values:take(mori.floor(shares * stored) + 1)
     starts[name] = run.replicas and starts[name] or starts[name][1]
@@ -242,7 +242,7 @@ function system.record(model, run)
   for i, name in ipairs(model.measured) do
     local x = paths[name]
     if model.noise[name] > 0 then
-      x = x + model.noise[name] * mori.random.normal{ shape = x.shape, seed = ~(run.seed + i) & math.maxinteger }
+      x = x + model.noise[name] * mori.random.normal{ shape = x.shape, seed = run.seed, stream = -1 - i }
     end
     records[i] = shaped(model, x)
   end

@@ -90,10 +90,10 @@ describe("a slow variable", function()
   end)
 
   it("is averaged over the samples that are there, track by track", function()
-    local gappy = mori.random.uniform{ shape = 3000, seed = 1 }:lt(0.3):select(0 / 0, 5)
+    local gappy = mori.where(mori.random.uniform{ shape = 3000, seed = 1 }:lt(0.3), 0 / 0, 5)
     local average = langevin.running_average{ series = { gappy, mori.ones(90), { 1, 2 } }, dt = 1, width = 10 }
     local first = average:track(1):slice{ 41, 2960 }
-    near(gappy:slice{ 41, 2960 }:isfinite():select(5, 0), first:isfinite():select(first, 0), 1e-9)
+    near(mori.where(gappy:slice{ 41, 2960 }:isfinite(), 5, 0), mori.where(first:isfinite(), first, 0), 1e-9)
     near(mori.ones(10), average:track(2):slice{ 41, 50 }, 1e-9)
   end)
 

@@ -9,7 +9,7 @@ end
 
 local function blurred(x, noise, missing, seed)
   local gaps = mori.random.uniform{ shape = x.shape, seed = seed }:lt(missing)
-  return gaps:select(0 / 0, x + noise * mori.random.normal{ shape = x.shape, seed = seed + 1 })
+  return mori.where(gaps, 0 / 0, x + noise * mori.random.normal{ shape = x.shape, seed = seed + 1 })
 end
 
 ---Checks the coefficients of one row, by the names of their terms. Those not named must be zero.
@@ -131,8 +131,11 @@ describe("a second-order fit", function()
     assert.is_true(model:validate().ok)
   end)
 
-  local cells = support.shared "data/measured/trajectories_x_pattern5.txt"
   it("describes the hopping cells, which no first-order equation does", function()
+    local cells = support.shared "data/measured/trajectories_x_pattern5.txt"
+    if not cells then
+      pending "the measured tracks are absent"
+    end
     local x = mori.load(cells).data
     assert.is_false(langevin.fit{ series = x, dt = 1 / 6 }:validate().ok)
     local model = langevin.fit{ series = x, dt = 1 / 6, order = 2 }

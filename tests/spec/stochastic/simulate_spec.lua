@@ -107,9 +107,11 @@ describe("a nonlinear equation", function()
     local script = [[local mori = require "mori"
       print(("%a"):format(mori.langevin.simulate{ drift = function(x) return -x ^ 3 end, diffusion = 1, start = 0,
         time = 20, sample = 1, replicas = 200, seed = 1 }.x[170][21]))]]
-    local one = support.mori({ "-e", script }, { env = { OMP_NUM_THREADS = "1" } })
-    assert.matches("0x", one.stdout)
-    assert.equal(one.stdout, support.mori({ "-e", script }, { env = { OMP_NUM_THREADS = "3" } }).stdout)
+    local function on(threads)
+      return (support.run(("OMP_NUM_THREADS=%d %s -e %s"):format(threads, support.mori, support.quote(script))))
+    end
+    assert.matches("^%-?0x", on(1))
+    assert.equal(on(1), on(3))
   end)
 end)
 

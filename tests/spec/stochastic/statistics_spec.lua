@@ -8,7 +8,7 @@ local function walks(lengths, missing, seed)
   local tracks = {}
   for k, length in ipairs(lengths) do
     local x = mori.random.normal{ shape = length, seed = 100 * seed + k }:cumsum() + 50
-    tracks[k] = mori.random.uniform{ shape = length, seed = 100 * seed + 50 + k }:lt(missing):select(0 / 0, x)
+    tracks[k] = mori.where(mori.random.uniform{ shape = length, seed = 100 * seed + 50 + k }:lt(missing), 0 / 0, x)
   end
   return tracks
 end
@@ -19,7 +19,7 @@ local function by_definition(tracks, lag, f)
   for _, x in ipairs(tracks) do
     if #x > lag then
       local terms = f(x:slice{ 1, #x - lag }, x:slice{ lag + 1, #x })
-      sum, count = sum + terms:isfinite():select(terms, 0):sum(), count + terms:isfinite():sum()
+      sum, count = sum + mori.where(terms:isfinite(), terms, 0):sum(), count + terms:isfinite():sum()
     end
   end
   return sum / count, count
@@ -58,7 +58,7 @@ describe("sums over pairs", function()
         local m = mori.moments{ series = tracks, dt = 0.5, bins = 3, range = { 20, 80 }, lags = lags }
         for k, lag in ipairs(lags) do
           local function within(f)
-            return by_definition(tracks, lag, function(a, b) return mori.abs(a - 50):lt(10):select(f(a, b), 0 / 0) end)
+            return by_definition(tracks, lag, function(a, b) return mori.where(mori.abs(a - 50):lt(10), f(a, b), 0 / 0) end)
           end
           local step, count = within(function(a, b) return b - a end)
           near(step / (lag * 0.5), m.drift[k][2], 1e-10)
@@ -121,7 +121,7 @@ describe("sums over pairs", function()
     fails(function() mori.moments{ series = x, dt = 1, lags = {} } end, "at least one lag")
     fails(function() mori.moments{ series = { 1, 2, 4 }, dt = 1 } end, "too few samples")
     fails(function() mori.moments{ series = x, dt = 1, range = { -9, -8 } } end, "no sample lies in the range")
-    local alternate = (mori.linspace(1, 100, 100) % 2):lt(1):select(0 / 0, x)
+    local alternate = mori.where((mori.linspace(1, 100, 100) % 2):lt(1), 0 / 0, x)
     fails(function() mori.moments{ series = alternate, dt = 1 } end, "no two samples lie 1 steps")
     fails(function() mori.spectrum{ series = alternate, dt = 1 } end, "no two samples lie 1 steps")
   end)
@@ -167,7 +167,7 @@ describe("a spectrum", function()
   end)
 
   it("is not whitened by gaps or short tracks", function()
-    local holes = mori.random.uniform{ shape = #x, seed = 5 }:lt(0.3):select(0 / 0, x)
+    local holes = mori.where(mori.random.uniform{ shape = #x, seed = 5 }:lt(0.3), 0 / 0, x)
     local ragged = { x:slice{ 1, 100000 } }
     for first = 100001, #x - 100, 100 do
       ragged[#ragged + 1] = x:slice{ first, first + 49 + first // 100 % 50 }
