@@ -10,7 +10,7 @@
 
 /* Sums over the steps of a round, from which its error is judged. There is one for each variable. */
 typedef struct mori_watch {
-  double drift_change; /* of (h (F' - F))^2, where ' marks the middle of a step */
+  double drift_change; /* of (h (F' - F))^2, where ' marks the middle of a step; walls add to it */
   double motion;       /* of (x' - x)^2 */
   double noise;        /* of h D */
   double negative;     /* of h times the part of D that had to be cut off */

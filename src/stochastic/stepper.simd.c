@@ -140,6 +140,22 @@ static void confine(const mori_lanes *w, double *states, size_t i) {
   }
 }
 
+/* A reflection turns the drift round with the kick, and can pass the other wall. Both are errors. */
+static void watch_walls(const mori_lanes *w, size_t i, double h) {
+  const mori_domain *d = w->sde->domains ? &w->sde->domains[i] : NULL;
+  if (!d || d->period > 0) {
+    return;
+  }
+  const double narrowness = 1 / (d->high - d->low);
+  const size_t diagonal = mori_diffusion_output(w->sde->variables, i, i);
+  EACH_VECTOR(w, lane) {
+    const mori_vec x = *at(w, w->middle, i, lane), beyond = mori_vmax(d->low - x, x - d->high);
+    const mori_vec slip = h * mori_vabs(*at(w, w->outputs, i, lane)) + beyond * beyond * narrowness;
+    const mori_mask kicked_out = (beyond > 0) & (*at(w, w->root, diagonal, lane) > 0);
+    WATCH(w, i, drift_change, lane) += mori_select(kicked_out, beyond * slip, mori_splat(0));
+  }
+}
+
 static void first_half(mori_lanes *lanes, double h, const double *normals) {
   const mori_lanes copy = *lanes, *w = &copy;
   const size_t n = w->sde->variables;
@@ -155,6 +171,7 @@ static void first_half(mori_lanes *lanes, double h, const double *normals) {
       WATCH(w, i, motion, lane) += move * move;
       *at(w, w->middle, i, lane) = *at(w, w->x, i, lane) + move;
     }
+    watch_walls(w, i, h);
     confine(w, w->middle, i);
   }
 }

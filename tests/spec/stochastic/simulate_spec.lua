@@ -104,11 +104,14 @@ describe("a nonlinear equation", function()
   end)
 
   it("repeats with its seed, on any number of threads", function()
-    local script = [[local mori = require "mori"
+    local script = support.scratch "paths.lua"
+    local file <close> = assert(io.open(script, "w"))
+    file:write [[local mori = require "mori"
       print(("%a"):format(mori.langevin.simulate{ drift = function(x) return -x ^ 3 end, diffusion = 1, start = 0,
         time = 20, sample = 1, replicas = 200, seed = 1 }.x[170][21]))]]
+    file:flush()
     local function on(threads)
-      return (support.run(("OMP_NUM_THREADS=%d %s -e %s"):format(threads, support.mori, support.quote(script))))
+      return (support.run(("OMP_NUM_THREADS=%d %s %s"):format(threads, support.mori, support.quote(script))))
     end
     assert.matches("^%-?0x", on(1))
     assert.equal(on(1), on(3))
