@@ -1,0 +1,135 @@
+-- Sorts the lines above a table's first row into names, units and notes.
+local native = require "mori.native.text"
+local excerpt = require("mori.io.source").excerpt
+
+local PREFIXES = { "", "a", "f", "p", "n", "u", "µ", "μ", "m", "c", "k", "M", "G", "T" }
+local PREFIXED = "s m g K A V W J N Pa bar Hz eV mol l L M T rad Ohm Ω"
+local BARE = "- % a.u. au arb. none unit units count counts deg degrees h min d day days yr years BP Å px pixel pixels "
+  .. "sec second seconds frame frames ppm ppb permille ‰ dB kcal rpm EUR USD"
+
+local units = {}
+for unit in PREFIXED:gmatch "%S+" do
+  for _, prefix in ipairs(PREFIXES) do
+    units[prefix .. unit] = true
+  end
+end
+for unit in BARE:gmatch "%S+" do
+  units[unit] = true
+end
+
+---@class mori.io.Heading
+---@field names? string[]
+---@field units? string[]
+---@field notes string[]
+
+local heading = {}
+
+---@param fields string[]
+---@return boolean
+local function are_units(fields)
+  local score = 0
+  for _, field in ipairs(fields) do
+    local unit = units[field] or field:find "^[(%[].*[)%]]$" or field:find "[/^]" or field:find "^°" or field:find "%-%d$"
+    score = score + (unit and 1 or field ~= "" and -1 or 0)
+  end
+  return score >= 0
+end
+
+---Between spaces, a unit in brackets belongs to the name before it, and wider gaps part whole phrases.
+---@param text string
+---@param dialect mori.io.Dialect
+---@param width integer
+---@return string[]
+local function split(text, dialect, width)
+  local fields = native.fields(text, dialect)
+  if dialect.separator == " " and #fields > width then
+    local tabbed = text:match("^%s*(.*%S)"):gsub("%s+", function(gap) return gap ~= " " and "\t" end)
+    fields = native.fields(tabbed, { separator = "\t" })
+    if #fields ~= width then
+      fields = native.fields(text:gsub("%s+([(%[])", "%1"), dialect)
+    end
+  end
+  while #fields > width and fields[#fields] == "" do
+    fields[#fields] = nil
+  end
+  return fields
+end
+
+---@param fields string[]
+---@return integer
+local function filled(fields)
+  local count = 0
+  for _, field in ipairs(fields) do
+    count = count + (field ~= "" and 1 or 0)
+  end
+  return count
+end
+
+---A line just above the rows must not be a row with a slip in it, nor names for another number of columns.
+---@param file mori.io.Source
+---@param above mori.io.Line[]
+---@param layout mori.io.Layout
+local function check_last(file, above, layout)
+  local line, width = above[#above], #layout.columns
+  local kinds = native.kinds(line.text, layout)
+  local _, numbers = kinds:gsub("n", "")
+  local suspect = numbers > 0 and (#kinds == width or 2 * numbers > width)
+  if width == 1 then
+    suspect = line.text:find '^[%s"]*[-+#<>~]?%.?%d' or line.text:find "^#" or line.text:find "%d[.,]%d+%W*$"
+      or (#above > 1 and native.kinds(line.text, { separator = " " }):find "n")
+  end
+  if suspect then
+    file:fail(line.offset, "%s has a word among numbers. Mend it; or give header = true if it names the columns, "
+      .. "or skip = %d if it is a note.", excerpt(line.text), file:line(line.offset))
+  end
+  local fields = split(line.text, layout, width)
+  if layout.separator ~= " " and width > 1 and filled(fields) > 1 and (#fields > width or #fields < layout.used) then
+    file:fail(line.offset, "there are %d names here, and %d fields in the rows below. Mend the line, or give skip = %d.",
+      #fields, width, file:line(line.offset))
+  end
+end
+
+---The line's fields, if it has one for each column. A title padded with separators has not.
+---@param line mori.io.Line?
+---@param layout mori.io.Layout
+---@return string[]?
+local function labels(line, layout)
+  local width = #layout.columns
+  local fields = line and split(line.comment or line.text, layout, width) or {}
+  local title = layout.used > 1 and filled(fields) == 1 and fields[1] ~= ""
+  return #fields >= layout.used and #fields <= width and filled(fields) > 0 and not title and fields or nil
+end
+
+---@param file mori.io.Source
+---@param lines mori.io.Line[] Those above the first row.
+---@param layout mori.io.Layout
+---@param stated? boolean Whether the user says that the last of them has the names.
+---@return mori.io.Heading
+function heading.find(file, lines, layout, stated)
+  local plain, found, used = {}, { notes = {} }, {}
+  for _, line in ipairs(lines) do
+    plain[#plain + 1] = not line.comment and line or nil
+  end
+  local last, before = plain[#plain], plain[#plain - 1]
+  if last and not stated and last.number + 1 == layout.first_record then
+    check_last(file, plain, layout)
+  end
+  local upper, lower = labels(before, layout), last and split(last.text, layout, #layout.columns)
+  if upper and before.number + 1 == last.number and #lower <= #upper and are_units(lower) then
+    found.names, found.units, used = upper, lower, { [before] = true, [last] = true }
+  elseif labels(last, layout) then
+    found.names, used = lower, { [last] = true }
+  elseif stated then
+    file:fail(last.offset, "%s does not name %d columns.", excerpt(last.text), layout.used)
+  elseif lines[1] and lines[#lines].comment and not native.kinds(lines[#lines].comment, layout):find "n" then
+    local names = labels(lines[#lines], layout)
+    found.names = names and not (layout.used == 1 and names[1]:find "%s[^(%[]") and names or nil
+    used[lines[#lines]] = found.names
+  end
+  for _, line in ipairs(lines) do
+    found.notes[#found.notes + 1] = not used[line] and (line.comment or line.text) or nil
+  end
+  return found
+end
+
+return heading

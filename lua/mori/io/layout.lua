@@ -1,0 +1,189 @@
+-- Works out from the start of a text file where its rows begin and what each column holds.
+local door = require "mori.door"
+local dialect = require "mori.io.dialect"
+local heading = require "mori.io.heading"
+local native = require "mori.native.text"
+local excerpt = require("mori.io.source").excerpt
+
+local BATCH_RECORDS, BATCH_BYTES = 100, 1 << 20
+local MOST_RECORDS_ABOVE = 10000
+
+---@class mori.io.Layout: mori.io.Rows
+---@field used integer The columns up to the last that has a value.
+---@field first_record integer The number of the record that is the first row.
+---@field heading mori.io.Heading
+
+local layout = {}
+
+---GROMACS and Grace start lines with @, Fortran programs with !.
+---@param text string
+---@return string? comment
+local function comment_in(text)
+  if text:find "^%s*[@!]" or text:find "^%s*//" or native.kinds(text, { separator = "\n" }) == "" then
+    return text:match "^%s*[#%%@!/]*%s*(.*)"
+  end
+end
+
+---The lines of a file, more of them at each call. Blank ones are left out.
+---@param file mori.io.Source
+---@param skip integer
+---@return fun(): mori.io.Line[]?
+local function batches(file, skip)
+  local lines, number, offset = {}, 0, file.start
+  while skip > 0 and offset < file.size do
+    local texts, _, after = native.records(file.input, offset, math.min(skip, BATCH_RECORDS), BATCH_BYTES)
+    skip, offset = skip - #texts, after
+  end
+  return function()
+    if offset >= file.size or number >= MOST_RECORDS_ABOVE then
+      return nil
+    end
+    repeat
+      local texts, offsets
+      texts, offsets, offset = native.records(file.input, offset, BATCH_RECORDS, BATCH_BYTES)
+      for i, text in ipairs(texts) do
+        number = number + 1
+        if not text:find '^[%s,;|"]*$' then
+          local comment = text:find "^%s*[#%%@!/]" and comment_in(text)
+          lines[#lines + 1] = { text = text, offset = offsets[i], number = number, comment = comment }
+        end
+      end
+    until #lines > 2 or offset >= file.size or number >= MOST_RECORDS_ABOVE
+    return lines
+  end
+end
+
+---@param file mori.io.Source
+---@param options mori.io.Load
+---@return mori.io.Line[], mori.io.Survey
+local function read_start(file, options)
+  local seen, surveyed
+  if options.skip and options.skip < 0 then
+    door.fail("skip must be 0 or more lines, not %d.", options.skip)
+  end
+  for lines in batches(file, options.skip or 0) do
+    local stated = lines[1] and lines[1].text:match '^"?sep=(.)"?$' -- a hint that Excel reads and writes
+    if stated then
+      options = setmetatable({ separator = options.separator or stated }, { __index = options })
+      table.remove(lines, 1)
+    end
+    seen, surveyed = lines[1] and lines, dialect.find(file, lines, options)
+    if surveyed then
+      return lines, surveyed
+    end
+  end
+  if not seen then
+    door.fail("%s: the file is empty.", file.path)
+  end
+  return file:fail(seen[#seen].offset, "no row of numbers was found up to here, where the file has %s.",
+    excerpt(seen[#seen].text))
+end
+
+---A column is text if it has words and no numbers, unless they look like slips: 1.5x, #DIV/0!, ****.
+---@param survey mori.io.Survey
+---@return string
+local function column_kinds(survey)
+  local kinds, first = {}, survey.rows[1]
+  if survey.clean then
+    return ("n"):rep(survey.width)
+  end
+  for column, field in ipairs(native.fields(first.text, survey.dialect)) do
+    local seen = ""
+    for _, row in ipairs(survey.rows) do
+      seen = seen .. row.kinds:sub(column, column)
+    end
+    local slip = field:find "^[#*]" or field:find "^[-+]?[%d.,]+%s*[%a%%]*$"
+    kinds[column] = seen:find "w" and not seen:find "n" and not slip and "w" or "n"
+  end
+  return table.concat(kinds)
+end
+
+---@param kinds string
+---@param columns string
+---@return boolean
+local function is_row(kinds, columns)
+  for at in kinds:gmatch "()w" do
+    if columns:sub(at, at) ~= "w" then
+      return false
+    end
+  end
+  return kinds:find "[nm]" ~= nil
+end
+
+---@param lines mori.io.Line[]
+---@param found mori.io.Layout
+---@param header? boolean
+---@return integer? index
+local function first_row(lines, found, header)
+  local headings = header and 1 or 0
+  for i, line in ipairs(lines) do
+    if not line.comment then
+      if headings <= 0 and (header == false or is_row(native.kinds(line.text, found), found.columns)) then
+        return i
+      end
+      headings = headings - 1
+    end
+  end
+end
+
+---Separators that end every row make no column.
+---@param lines mori.io.Line[]
+---@param first integer
+---@param found mori.io.Layout
+---@return integer
+local function columns_used(lines, first, found)
+  local used, width = 1, #found.columns
+  for i = first, #lines do
+    used = math.max(used, native.kinds(lines[i].text, found):match "^.*()[^e]" or 0)
+    if used >= width then
+      return width
+    end
+  end
+  return used
+end
+
+---pandas names nameless columns 0, 1, 2, which would pass for a row.
+---@param file mori.io.Source
+---@param line mori.io.Line
+---@param following mori.io.Line?
+---@param found mori.io.Layout
+local function check_not_numbered(file, line, following, found)
+  if not line.text:find "^%W*0%W+1%W+2[%d%s,;|]*$" or not following or not following.text:find "%d%.%d" then
+    return
+  end
+  local count = 0
+  for number in line.text:gmatch "%d+" do
+    count = number == tostring(count) and count + 1 or math.mininteger
+  end
+  if count >= #found.columns - 1 then
+    file:fail(line.offset, "%s can be names or a row. Give header = true or header = false.", excerpt(line.text))
+  end
+end
+
+---@param file mori.io.Source
+---@param options mori.io.Load
+---@return mori.io.Layout
+function layout.find(file, options)
+  local lines, survey = read_start(file, options)
+  local found = survey.dialect --[[@as mori.io.Layout]]
+  found.columns = column_kinds(survey)
+  local first = first_row(lines, found, options.header)
+  if not first then
+    local line = lines[#lines]
+    return file:fail(line.offset, "no row up to here is all numbers; this one is %s.", excerpt(line.text))
+  elseif first == 1 and options.header == nil then
+    check_not_numbered(file, lines[1], lines[2], found)
+  end
+  found.start, found.first_record = lines[first].offset, lines[first].number
+  found.used = columns_used(lines, first, found)
+  local above = table.move(lines, 1, options.header == false and 0 or first - 1, 1, {})
+  found.heading = heading.find(file, above, found, options.header)
+  local names = found.heading.names or {}
+  while #names > found.used and names[#names] == "" do
+    names[#names] = nil
+  end
+  found.columns = found.columns:sub(1, math.max(found.used, #names))
+  return found
+end
+
+return layout

@@ -1,0 +1,68 @@
+---@meta mori.native.sweep
+
+---Forked workers, the log of a stored sweep, and MPI.
+---@class mori.native.sweep
+---@field queue_length integer The most tasks that may be on offer.
+local sweep = {}
+
+---@return boolean
+function sweep.may_fork() end
+
+---@param workers integer
+---@param work fun(task: integer): string
+---@param output? integer A descriptor for their standard output.
+---@return userdata crew
+function sweep.start(workers, work, output) end
+
+---@param crew userdata
+---@param tasks integer[]
+function sweep.offer(crew, tasks) end
+
+---@param crew userdata
+---@param work fun(task: integer): string For a worker that replaces a dead one.
+---@param seconds number
+function sweep.wait(crew, work, seconds) end
+
+---@param crew userdata
+---@return integer? task
+---@return string reply
+---@return boolean crashed
+function sweep.take(crew) end
+
+---@param path string
+---@param writing boolean
+---@return userdata log
+function sweep.open_log(path, writing) end
+
+---@param log userdata
+---@return string?
+function sweep.next_record(log) end
+
+---@param log userdata
+---@param body string
+function sweep.add_record(log, body) end
+
+---@param log userdata
+function sweep.sync_log(log) end
+
+---@return integer rank
+---@return integer size
+function sweep.launch() end
+
+---Loads and starts MPI.
+function sweep.join() end
+
+---@param rank integer
+---@param message string
+function sweep.send(rank, message) end
+
+---@param seconds number To sleep if nothing has come.
+---@return integer? rank
+---@return string message
+function sweep.receive(seconds) end
+
+---Sends standard output nowhere.
+---@return integer descriptor Of where it went before.
+function sweep.mute() end
+
+return sweep

@@ -1,0 +1,111 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "io/hdf5_library.h"
+
+/* Room for the structure that one more object can add. */
+#define STRUCTURE_BYTES ((size_t)32 << 10)
+/* What a string takes beyond its text: its reference, and its header in the heap. */
+#define STRING_BYTES 48
+
+static size_t bytes_of(const mori_hdf5 *file, const mori_hdf5_info *info, const void *data) {
+  size_t count = 1;
+  for (int axis = 0; axis < info->rank; axis++) {
+    count *= info->shape[axis];
+  }
+  if (info->kind != MORI_HDF5_STRING) {
+    return count * H5Tget_size(file->types[info->kind]);
+  }
+  size_t bytes = 0;
+  for (size_t i = 0; i < count; i++) {
+    bytes += 2 * (strlen(((const char *const *)data)[i]) + STRING_BYTES);
+  }
+  return bytes;
+}
+
+/* HDF5 cannot close a file that it has failed to write, and then crashes when the program ends. So
+ * the disk is claimed ahead of it, and a full one is met here. */
+static mori_status reserve(mori_context *ctx, mori_hdf5 *file, size_t bytes) {
+  hsize_t used = 0;
+  MORI_TRY(mori_hdf5_check(ctx, file, "/", H5Fget_filesize(file->id, &used)));
+  const size_t growth_of_indices = used < ((size_t)4 << 20) ? used : (size_t)4 << 20;
+  const size_t needed = used + bytes + growth_of_indices + STRUCTURE_BYTES;
+  if (needed > file->reserved) {
+    const size_t more = needed + STRUCTURE_BYTES - file->reserved;
+    if (fallocate(file->output->fd, 0, (off_t)file->reserved, (off_t)more) != 0 &&
+        errno != EOPNOTSUPP) {
+      return mori_file_fail(ctx, "write", file->name);
+    }
+    file->reserved += more;
+  }
+  return MORI_OK;
+}
+
+static hid_t space_of(const mori_hdf5_info *info) {
+  hsize_t shape[MORI_MAX_RANK];
+  for (int axis = 0; axis < info->rank; axis++) {
+    shape[axis] = info->shape[axis];
+  }
+  return info->rank ? H5Screate_simple(info->rank, shape, NULL) : H5Screate(H5S_SCALAR);
+}
+
+static hid_t utf8_names(void) {
+  const hid_t naming = H5Pcreate(H5P_LINK_CREATE);
+  H5Pset_char_encoding(naming, H5T_CSET_UTF8);
+  return naming;
+}
+
+/* Members are listed in the order of their making, so that 10 follows 9. */
+static mori_status write_group(mori_context *ctx, mori_hdf5 *file, const char *path) {
+  MORI_TRY(reserve(ctx, file, strlen(path)));
+  MORI_HDF5_ID naming = utf8_names();
+  MORI_HDF5_ID creation = H5Pcreate(H5P_GROUP_CREATE);
+  H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED);
+  H5Pset_obj_track_times(creation, false);
+  const hid_t group = H5Gcreate2(file->id, path, naming, creation, H5P_DEFAULT);
+  MORI_TRY(mori_hdf5_check(ctx, file, path, group));
+  return mori_hdf5_select(ctx, file, path, group);
+}
+
+static mori_status write_attribute(mori_context *ctx, mori_hdf5 *file, mori_hdf5_place place,
+                                   hid_t type, hid_t space, const void *data) {
+  MORI_TRY(mori_hdf5_select(ctx, file, place.path, H5I_INVALID_HID));
+  MORI_HDF5_ID attribute =
+      H5Acreate2(file->object, place.attribute, type, space, H5P_DEFAULT, H5P_DEFAULT);
+  MORI_TRY(mori_hdf5_check(ctx, file, place.path, attribute));
+  return mori_hdf5_check(ctx, file, place.path, H5Awrite(attribute, type, data));
+}
+
+static mori_status create_dataset(mori_context *ctx, mori_hdf5 *file, const char *path, hid_t type,
+                                  hid_t space) {
+  MORI_HDF5_ID naming = utf8_names();
+  MORI_HDF5_ID creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+  H5Pset_obj_track_times(creation, false);
+  const hid_t dataset = H5Dcreate2(file->id, path, type, space, naming, creation, H5P_DEFAULT);
+  MORI_TRY(mori_hdf5_check(ctx, file, path, dataset));
+  return mori_hdf5_select(ctx, file, path, dataset);
+}
+
+mori_status mori_hdf5_write(mori_context *ctx, mori_hdf5 *file, mori_hdf5_place place,
+                            const mori_hdf5_info *info, const void *data) {
+  MORI_HDF5_LOCK;
+  if (info->kind == MORI_HDF5_GROUP) {
+    return write_group(ctx, file, place.path);
+  }
+  const size_t bytes = bytes_of(file, info, data);
+  MORI_TRY(reserve(ctx, file, bytes + strlen(place.path)));
+  const hid_t type = file->types[info->kind];
+  MORI_HDF5_ID space = space_of(info);
+  if (place.attribute) {
+    return write_attribute(ctx, file, place, type, space, data);
+  }
+  MORI_TRY(create_dataset(ctx, file, place.path, type, space));
+  if (info->kind != MORI_HDF5_STRING && bytes >= MORI_HDF5_DIRECT_BYTES) {
+    return mori_output_write(ctx, file->output, H5Dget_offset(file->object), data, bytes);
+  }
+  MORI_TRY(mori_hdf5_check(ctx, file, place.path,
+                           H5Dwrite(file->object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data)));
+  return MORI_OK;
+}
