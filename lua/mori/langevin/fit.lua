@@ -1,0 +1,196 @@
+---Inferring a Langevin equation from a series.
+local basis = require "mori.langevin.basis"
+local curve = require "mori.langevin.curve"
+local door = require "mori.door"
+local equation = require "mori.langevin.equation"
+local estimate = require "mori.langevin.estimate"
+local evidence = require "mori.langevin.evidence"
+local extrapolation = require "mori.langevin.extrapolate"
+local grid = require "mori.langevin.grid"
+local increments = require "mori.langevin.increments"
+local lags = require "mori.langevin.lags"
+local misfit = require "mori.langevin.misfit"
+local mori = require "mori"
+local series = require "mori.series"
+local sparse = require "mori.langevin.sparse"
+local study = require "mori.langevin.study"
+
+---Langevin equations: inferred from series, tested against them, and simulated.
+---@class mori.langevin
+local langevin = door.namespace "mori.langevin"
+
+---A function, alone or after its name. It takes a number or, with several variables, a table of arrays.
+---@alias mori.langevin.Term function|[string, function]
+
+---A polynomial with all lower powers; 1, sine and cosine of an angle; or a list, to which nothing is added.
+---@alias mori.langevin.Form "constant"|"linear"|"quadratic"|"cubic"|"quartic"|"quintic"|"sinusoidal"|mori.langevin.Term[]
+
+---@class mori.langevin.Fit
+---@field series mori.SeriesLike|table<string, mori.SeriesLike> [time] or [trajectory][time], NaN for a gap; or a table of these by name.
+---@field dt? mori.Positive The time between samples.
+---@field times? mori.SeriesLike The time of each sample, even or not.
+---@field period? mori.Positive|false|table<string, mori.Positive> Of an angle. `false` vouches that large jumps are real.
+---@field drift? mori.langevin.Form What F is a sum of. Left out, it is binned.
+---@field diffusion? mori.langevin.Form What D is a sum of. Left out, it is binned.
+---@field bins? mori.Count Values of a binned estimate, from 3 to 64. By default, as many as the data support.
+---@field sparse? boolean Keep only the terms that the data ask for: by default, of a quintic F and a quadratic D.
+---@field noise? mori.NonNegative The standard deviation of the measurement noise, if known. By default it is fitted.
+---@field force? mori.SeriesLike A known external force at each sample, which adds to F.
+---@field lags? mori.Count[] The lags to fit at, in samples. By default they are found.
+---@field method? "likelihood"|"extrapolate" The second takes the moments to lag 0 by polynomials, and is biased.
+---@field order? 1|2 With 2, the series is a position and the equation is for its velocity. Default 1.
+
+---A fit is past the Markov-Einstein time if it misses no longer lag by more than this fraction, or by
+---more than so many standard errors.
+local MARKOV_MISFIT, MARKOV_SIGNIFICANCE = 0.03, 3.5
+local FEWEST_KNOTS, MOST_KNOTS, MOST_TERMS = 3, 64, 64
+local SAMPLES_PER_TERM = 10
+---Taking a force's effect out needs the drift, so the two are found in turn.
+local MOST_ROUNDS = 30
+
+---Knots over the well-sampled range, more of them as the series holds more relaxation times.
+---@param s mori.langevin.Study
+---@param wanted? integer
+---@return mori.langevin.Basis
+local function binned(s, wanted)
+  local independent = s.series.count / s.time
+  local count = wanted or math.floor(math.min(math.max(1.5 * independent ^ 0.25, 5), 20))
+  if count < FEWEST_KNOTS or count > MOST_KNOTS then
+    door.fail("bins = %d must be from %d to %d.", count, FEWEST_KNOTS, MOST_KNOTS)
+  elseif s.grid.winds then
+    return basis.knots(count, s.grid.low + s.grid.period / count / 2, s.grid.high, s.grid.period)
+  end
+  local tail = math.min(math.max(5 / independent, 0.002), 0.03)
+  return basis.knots(count, grid.quantile(s.grid, s.count, tail), grid.quantile(s.grid, s.count, 1 - tail))
+end
+
+---@param s mori.langevin.Study
+---@param options mori.langevin.Fit
+---@return mori.langevin.Ansatz
+local function ansatz_for(s, options)
+  local function form(role, library, harmonics)
+    if options[role] then
+      return basis.chosen(options[role], role, s.grid, s.count)
+    elseif not options.sparse then
+      return binned(s, options.bins)
+    end
+    return s.grid.winds and basis.harmonics(harmonics, s.grid.period) or basis.chosen(library, role, s.grid, s.count)
+  end
+  local ansatz = { drift = form("drift", "quintic", 3), diffusion = form("diffusion", "quadratic", 1), time = s.time }
+  local drift_terms, diffusion_terms = #ansatz.drift.names, #ansatz.diffusion.names
+  if math.max(drift_terms, diffusion_terms) > MOST_TERMS then
+    door.fail("a basis has %d terms, and the most is %d.", math.max(drift_terms, diffusion_terms), MOST_TERMS)
+  elseif s.series.count < SAMPLES_PER_TERM * (drift_terms + diffusion_terms) then
+    door.fail("%d samples are too few for %d coefficients, which need %d. Give more, or fit fewer terms, as with "
+      .. "drift = 'linear', diffusion = 'constant'.", s.series.count, drift_terms + diffusion_terms,
+      SAMPLES_PER_TERM * (drift_terms + diffusion_terms))
+  end
+  -- Noise is told from motion by how the correlation falls from one lag to the next.
+  ansatz.noise = options.noise or ((s.scales.correlated < 2 or #s.ladder < 2) and 0 or nil)
+  return ansatz
+end
+
+---Fits at these lags. With a force, goes round until the drift that removes it is the one fitted.
+---@param s mori.langevin.Study
+---@param window integer[]
+---@param fit fun(from: mori.langevin.Increments): mori.langevin.Estimate?, string?
+---@param drift? mori.langevin.Curve
+---@return mori.langevin.Estimate? estimate
+---@return string? failure
+local function settle(s, window, fit, drift)
+  local nodes = grid.nodes(s.grid)
+  for _ = 1, MOST_ROUNDS do
+    local found, failure = fit(study.increments(s, window, drift))
+    if not found or not s.force then
+      return found, failure
+    end
+    local change = curve.values(found.drift, nodes) - (drift and curve.values(drift, nodes) or math.huge)
+    if (mori.abs(change) - 0.05 * curve.errors(found.drift, nodes)):max() <= 0 then
+      return found
+    end
+    drift = found.drift
+  end
+  return nil, "the response to the force did not settle"
+end
+
+---@param longer mori.langevin.Increments
+---@param found mori.langevin.Estimate
+---@return boolean
+local function predicts(longer, found)
+  local m = misfit.of(longer, found)
+  local function small(difference, error)
+    return evidence.judge{ name = "", difference = difference, error = error, limit = MARKOV_MISFIT,
+      significant = MARKOV_SIGNIFICANCE }.ok
+  end
+  return small(misfit.of_variance(m)) and small(misfit.of_mean(m))
+end
+
+---Finds the window of lags, and fits there.
+---@param s mori.langevin.Study
+---@param fit fun(from: mori.langevin.Increments): mori.langevin.Estimate?, string?
+---@return mori.langevin.Estimate? estimate
+---@return string? failure
+local function search(s, fit)
+  local failure
+  local early = s.force and settle(s, table.move(s.ladder, 1, lags.window_end(s.ladder, 1), 1, {}), fit)
+  local all = study.increments(s, s.ladder, early and early.drift)
+  local chosen = lags.choose(s.ladder, all.scatter, s.time, function(first, last)
+    local found
+    found, failure = fit(increments.window(all, first, last))
+    return found, found and predicts(increments.window(all, first, #s.ladder), found), found and found.noise > 0
+  end)
+  if chosen and s.force then
+    return settle(s, chosen.lags, fit, chosen.drift)
+  end
+  return chosen, failure
+end
+
+---The terms of each curve that sparse selection keeps.
+---@param found mori.langevin.Estimate
+---@param samples integer
+---@return table<string, integer[]>
+local function selected(found, samples)
+  local kept = {}
+  for _, role in ipairs{ "drift", "diffusion" } do
+    local c = found[role]
+    kept[role] = sparse.select(c.coefficients, c.spread:matmul(c.spread:transpose()), samples)
+  end
+  kept.diffusion[1] = kept.diffusion[1] or 1
+  return kept
+end
+
+---Fits dx = F(x) dt + sqrt(2 D(x)) dW, after Ito, to a series.
+---
+---It finds the lags above the Markov-Einstein time and below the relaxation time, and fits what the
+---equation predicts there, with measurement noise. So a coarse step, noise, gaps and short tracks leave
+---no bias. Whether any such equation describes the data is for `eq:validate()` to say.
+---Several variables, or `order = 2`, give a `mori.langevin.System`.
+---@param options mori.langevin.Fit
+---@return mori.langevin.Equation|any
+function langevin.fit(options)
+  if options.order == 2 or series.named(options.series) then
+    return require("mori.langevin.several").fit(options)
+  end
+  local s = study.new(options)
+  study.require_correlation(s)
+  local ansatz = ansatz_for(s, options)
+  local extrapolated = options.method == "extrapolate"
+  local function fit(from)
+    return (extrapolated and extrapolation.estimate or estimate.likelihood)(from, ansatz)
+  end
+
+  local found, failure
+  if options.lags or extrapolated then
+    found, failure = settle(s, extrapolated and extrapolation.lags(s, options) or s.ladder, fit)
+  else
+    found, failure = search(s, fit)
+  end
+  if found and options.sparse then
+    ansatz.kept = selected(found, s.series.count)
+    found, failure = settle(s, found.lags, fit, found.drift)
+  end
+  if not found then
+    door.fail("%s. Fit fewer terms or bins, or give the size of the measurement noise as `noise`.", failure)
+  end
+  return equation.new(s, found --[[@as mori.langevin.Estimate]], options)
+end

@@ -1,0 +1,89 @@
+---Checks of an equation's predictions for the increments of a series, which need no simulation.
+local evidence = require "mori.langevin.evidence"
+local grid = require "mori.langevin.grid"
+local increments = require "mori.langevin.increments"
+local misfit = require "mori.langevin.misfit"
+local mori = require "mori"
+local reader = require "mori.series"
+local stochastic = require "mori.native.stochastic"
+
+local markov = {}
+
+---The fractions by which a prediction may be off: over all x, and in one part of its range.
+local LIMIT, LOCAL_LIMIT = 0.1, 0.25
+local GROUPS = 6
+
+---@param change number
+---@return string
+local function more_or_less(change)
+  return ("%.0f%% %s"):format(100 * math.abs(change), change > 0 and "more" or "less")
+end
+
+---The equation's propagator, composed with itself, must give the increments at other lags than the
+---fitted ones; and for the equation to mean anything, some of those must be below the relaxation time.
+---@param from mori.langevin.Increments
+---@param m mori.langevin.Misfit
+---@param fitted integer The first lag of the fit, as a position in `from`.
+---@return mori.langevin.Check
+function markov.chapman_kolmogorov(from, m, fitted)
+  local times, gravest = mori.array(from.lags) * from.dt, nil
+  local panel = { { hline = 0, color = "grey" }, xlog = true, xlabel = "lag", ylabel = "data / model - 1" }
+  for _, moment in ipairs{ { "mean", misfit.of_mean }, { "variance", misfit.of_variance } } do
+    local difference, error = moment[2](m)
+    local check, worst =
+      evidence.judge{ name = "chapman_kolmogorov", difference = difference, error = error, limit = LIMIT }
+    local finding = ("over t = %.3g the %s of the increments is %s than predicted"):format(times[worst], moment[1],
+      more_or_less(difference[worst]))
+    local opening = worst < fitted and not check.ok and "No lag well below the relaxation time is Markovian: "
+      or "One equation does not hold at all lags: "
+    gravest = evidence.graver(gravest, evidence.word(check, opening .. finding,
+      ("The increments are as predicted from t = %.3g to %.3g"):format(times[1], times[#times])))
+    panel[#panel + 1] = { times, difference, error = 2 * error, style = "both", label = moment[1] }
+  end
+  gravest.panel = panel
+  return gravest
+end
+
+---The increments at one lag, by where they start: this tests the forms of the drift and the diffusion.
+---@param from mori.langevin.Increments
+---@param m mori.langevin.Misfit
+---@param at integer The lag, as a position in `from`.
+---@return mori.langevin.Check
+function markov.shape(from, m, at)
+  local count = from.count[at]
+  local groups = grid.groups(count, GROUPS)
+  local x = (count * grid.centres(from.grid)):matmul(groups) / count:matmul(groups)
+  local pairs = m.pairs:slice({}, at):matmul(groups)
+  -- A drift is measured against its typical size or, where that is next to none, against the noise.
+  local typical = math.max(math.sqrt(count:matmul(m.signal[at] ^ 2) / count:sum()), 0.1 * math.sqrt(from.lags[at] / from.lags[#from.lags]))
+  local panel, gravest = { { hline = 0, color = "grey" }, xlabel = "x", ylabel = "relative misfit" }, nil
+  for _, part in ipairs{ { "drift", m.shift, typical }, { "diffusion", m.excess, 1 } } do
+    local difference, error = stochastic.block_mean(part[2]:slice({}, at):matmul(groups) / part[3], pairs)
+    local check, worst = evidence.judge{ name = "shape", difference = difference, error = error, limit = LOCAL_LIMIT }
+    gravest = evidence.graver(gravest, evidence.word(check,
+      ("The form of the %s is off: near x = %.3g the data ask for %s"):format(part[1], x[worst], more_or_less(difference[worst])),
+      "The drift and the diffusion hold over the whole range"))
+    panel[#panel + 1] = { x, difference, error = 2 * error, style = "both", label = part[1] }
+  end
+  gravest.panel = panel
+  return gravest
+end
+
+---The noise that the equation leaves unexplained over successive stretches of one lag, in standard
+---deviations. Starts beyond the grid give NaN.
+---@param series mori.Series
+---@param from mori.langevin.Increments Of the data, at that lag alone.
+---@param model table As `misfit.predict` takes it.
+---@param forcing? mori.langevin.Forcing
+---@return mori.Series
+function markov.residuals(series, from, model, forcing)
+  local g, lag = from.grid, from.lags[1]
+  local mean, variance = misfit.predict(from, model)
+  local pairs = (increments.pairs(series, g, lag, lag, forcing) - g.low) / grid.width(g)
+  local inside = (pairs[1] * (g.bins - pairs[1])):ge(0)
+  local bin = mori.minimum(mori.floor(mori.where(inside, pairs[1], 0)) + 1, g.bins)
+  local residuals = (pairs[2] - pairs[1] - mean[1]:take(bin)) / mori.sqrt(variance[1]):take(bin)
+  return reader.samples{ series = mori.where(inside, residuals, 0 / 0), dt = lag * from.dt }
+end
+
+return markov

@@ -1,0 +1,57 @@
+---How much of a model to simulate for a comparison with data, and what that leads one to expect.
+local lags = require "mori.langevin.lags"
+local mori = require "mori"
+
+local surrogate = {}
+
+---A surrogate is this many equal parts, each a stand-in for the data.
+surrogate.PARTS = 32
+
+local SAMPLES_PER_RELAXATION = 12
+local PART_SAMPLES = 1 << 15
+
+---@class mori.langevin.Plan
+---@field data mori.Series Thinned, to be compared with the surrogate.
+---@field dt number
+---@field samples integer In each track to be simulated.
+---@field replicas integer Tracks to be simulated.
+---@field last integer A lag of several relaxation times.
+
+---@param data mori.Series
+---@param time? number The relaxation time in samples, if it is known.
+---@return mori.langevin.Plan
+function surrogate.plan(data, time)
+  if not time then
+    local scales = lags.scales(data)
+    time = scales.relaxation or scales.ladder[#scales.ladder] or 1
+  end
+  -- Gaps leave few enough pairs as it is.
+  local stride = math.floor(math.max(time / SAMPLES_PER_RELAXATION * (data.count / #data.values) ^ 2, 1))
+  local thinned = data:thinned(stride)
+  local samples = math.min(thinned.longest, PART_SAMPLES)
+  return {
+    data = thinned, dt = thinned.dt, samples = samples,
+    replicas = surrogate.PARTS * math.min(data.tracks, PART_SAMPLES // samples),
+    last = math.min(math.ceil(6 * time / stride), samples - 1),
+  }
+end
+
+---@param values mori.Array Those of a surrogate.
+---@return mori.Array parts [part][sample]
+function surrogate.parts(values)
+  return values:reshape{ surrogate.PARTS, -1 }
+end
+
+---The mean of a statistic over the parts, and the standard error of its difference from the data's.
+---@param statistics mori.Array [part][element]
+---@param data mori.Series
+---@param model mori.Series
+---@return mori.Array expected
+---@return mori.Array error
+function surrogate.expect(statistics, data, model)
+  local mean = statistics:mean{ axis = 1 }
+  local variance = ((statistics - mean) ^ 2):sum{ axis = 1 } / (surrogate.PARTS - 1)
+  return mean, mori.sqrt(variance * ((#model.values / #data.values + 1) / surrogate.PARTS))
+end
+
+return surrogate
