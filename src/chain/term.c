@@ -108,7 +108,11 @@ mori_status mori_potential_values(mori_context *ctx, const mori_potential *poten
     return potential->energy.evaluate(ctx, potential->energy.user, n, x, y);
   }
   const mori_term term = outline(potential, NULL);
-  mori_chain_kernels_of(ctx)->values(&term, n, x, y);
+  for (size_t i = 0; i < n; i++) {
+    /* A search for walls goes far beyond the range of the fast sine. */
+    y[i] = term.period > 0 ? remainder(x[i], term.period) : x[i];
+  }
+  mori_chain_kernels_of(ctx)->values(&term, n, y, y);
   return MORI_OK;
 }
 

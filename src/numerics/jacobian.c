@@ -149,16 +149,32 @@ mori_status mori_jacobian_invert(const mori_jacobian *jacobian, double *inverse,
   return MORI_OK;
 }
 
+/* The square of the change in the model if each parameter in turn moved by its `step`. */
+static double effect(const mori_jacobian *jacobian, const double *step) {
+  const size_t n = jacobian->problem->parameters;
+  double square = 0;
+  for (size_t i = 0; i < n; i++) {
+    square += jacobian->normal[i * (n + 1)] * step[i] * step[i];
+  }
+  return square;
+}
+
+/* The square of the model's size: that of the data or, without data, the effect of the parameters. */
+static double model_square(const mori_jacobian *jacobian) {
+  return jacobian->size > 0 ? jacobian->size * jacobian->size : effect(jacobian, jacobian->at);
+}
+
+bool mori_jacobian_is_small(const mori_jacobian *jacobian, const double *step, double tolerance) {
+  return effect(jacobian, step) <= tolerance * tolerance * model_square(jacobian);
+}
+
 bool mori_jacobian_is_stationary(const mori_jacobian *jacobian, const double *inverse) {
   const size_t n = jacobian->problem->parameters;
-  double gain = 0, size = 0;
+  double gain = 0;
   for (size_t i = 0; i < n * n; i++) {
     gain += jacobian->gradient[i / n] * inverse[i] * jacobian->gradient[i % n];
   }
-  for (size_t i = 0; i < n; i++) {
-    size += jacobian->normal[i * (n + 1)] * jacobian->at[i] * jacobian->at[i];
-  }
   /* The gain is the square of that step in standard errors, times the variance of a point. */
-  return gain <= 1e-2 * jacobian->cost / (double)jacobian->problem->points +
-                     1e-14 * fmin(size, jacobian->size > 0 ? pow(jacobian->size, 2) : size);
+  const double rounding = 1e-14 * model_square(jacobian) + 1e-30 * effect(jacobian, jacobian->at);
+  return gain <= 1e-2 * jacobian->cost / (double)jacobian->problem->points + rounding;
 }

@@ -33,6 +33,9 @@ void mori_jacobian_apply(const mori_jacobian *jacobian, bool transposed, const d
 mori_status mori_jacobian_invert(const mori_jacobian *jacobian, double *inverse,
                                  ptrdiff_t *undetermined);
 
+/* Whether the step changes the model by less than this share of it. */
+bool mori_jacobian_is_small(const mori_jacobian *jacobian, const double *step, double tolerance);
+
 /* Whether a full Gauss-Newton step would be negligible against the scatter, or lost in rounding. */
 bool mori_jacobian_is_stationary(const mori_jacobian *jacobian, const double *inverse);
 

@@ -1,6 +1,5 @@
 /* GSL's trust region for large problems asks only for J^T J, so each step costs a few passes over
  * the data, in BLAS. */
-#include <float.h>
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_multilarge_nlinear.h>
 #include <math.h>
@@ -62,7 +61,7 @@ static int jacobian_for_gsl(CBLAS_TRANSPOSE_t transposed, const gsl_vector *x, c
                             void *user, gsl_vector *v, gsl_matrix *normal) {
   search *work = user;
   const mori_jacobian *jacobian = &work->jacobian;
-  const size_t points = jacobian->problem->points, parameters = jacobian->problem->parameters;
+  const size_t parameters = jacobian->problem->parameters;
   work->status = work->status == MORI_OK ? differentiate(work, x->data) : work->status;
   if (work->status != MORI_OK) {
     return GSL_EBADFUNC;
@@ -72,10 +71,6 @@ static int jacobian_for_gsl(CBLAS_TRANSPOSE_t transposed, const gsl_vector *x, c
   }
   if (normal) {
     memcpy(normal->data, jacobian->normal, parameters * parameters * sizeof *normal->data);
-    for (size_t i = 0; i < parameters; i++) {
-      /* This keeps the factorisation going where a parameter has no effect. */
-      normal->data[i * (parameters + 1)] *= 1 + DBL_EPSILON * sqrt((double)points);
-    }
   }
   return GSL_SUCCESS;
 }
@@ -89,22 +84,11 @@ static double cost_of(size_t n, const double *residuals) {
   return cost;
 }
 
-/* Whether the step is small against the parameters, each weighed by its effect on the model. */
-static bool is_small_step(const mori_jacobian *jacobian, const double *x, const double *step) {
-  const size_t parameters = jacobian->problem->parameters;
-  const double tolerance = jacobian->problem->tolerance > 0 ? jacobian->problem->tolerance : 1e-8;
-  double moved = 0, size = 0;
-  for (size_t i = 0; i < parameters; i++) {
-    moved += jacobian->normal[i * (parameters + 1)] * step[i] * step[i];
-    size += jacobian->normal[i * (parameters + 1)] * x[i] * x[i];
-  }
-  return moved <= tolerance * tolerance * size;
-}
-
 /* Steps until no step gains anything. */
 static mori_status descend(search *work, gsl_multilarge_nlinear_workspace *solver, double *x,
                            mori_fit_result *result) {
   const mori_fit_problem *problem = work->jacobian.problem;
+  const double tolerance = problem->tolerance > 0 ? problem->tolerance : 1e-8;
   for (size_t i = 0; i < problem->iterations && !result->converged; i++) {
     const int failure = gsl_multilarge_nlinear_iterate(solver);
     MORI_TRY(work->status);
@@ -112,7 +96,7 @@ static mori_status descend(search *work, gsl_multilarge_nlinear_workspace *solve
     const double cost = cost_of(problem->points, solver->f->data);
     memcpy(x, solver->x->data, problem->parameters * sizeof *x);
     result->converged = failure || result->cost - cost <= LEAST_GAIN * cost ||
-                        is_small_step(&work->jacobian, x, solver->dx->data);
+                        mori_jacobian_is_small(&work->jacobian, solver->dx->data, tolerance);
     result->cost = cost;
   }
   return MORI_OK;
@@ -121,7 +105,7 @@ static mori_status descend(search *work, gsl_multilarge_nlinear_workspace *solve
 static mori_status minimise(search *work, double *x, mori_fit_result *result) {
   const mori_fit_problem *problem = work->jacobian.problem;
   gsl_multilarge_nlinear_parameters settings = gsl_multilarge_nlinear_default_parameters();
-  settings.solver = gsl_multilarge_nlinear_solver_mcholesky;
+  settings.solver = gsl_multilarge_nlinear_solver_cholesky;
   gsl_multilarge_nlinear_workspace *solver = gsl_multilarge_nlinear_alloc(
       gsl_multilarge_nlinear_trust, &settings, problem->points, problem->parameters);
   if (!solver) {

@@ -38,6 +38,8 @@ local Fit = door.class("mori.CurveFit", { version = 1 })
 local SIGNIFICANT = 4
 ---Residuals below this share of y are rounding, and have no pattern to test.
 local ROUNDING = 1e-7
+---The share of y to which a minimum is found. It sets the errors of a fit to exact data.
+local PRECISION = 1e-9
 
 ---The model as a function of an array. One that is written for numbers is called point by point.
 ---@param model mori.CurveName|function
@@ -203,7 +205,8 @@ function mori.curve_fit(options)
   local f = on_arrays(options.model, x, p)
   local found = minimise(options, f, { x = x, y = y, error = sigma, iterations = options.iterations or 500 }, p, names)
   local fit = { model = options.model, parameters = p, names = names, errors = {}, chi2 = found.cost, dof = dof }
-  fit.covariance = sigma and found.covariance or found.covariance * (found.cost / dof)
+  local square = y:matmul(y)
+  fit.covariance = sigma and found.covariance or found.covariance * math.max(found.cost / dof, PRECISION ^ 2 * square)
   fit.residuals = y - f(x, p)
   for name in pairs(p) do
     fit.errors[name] = 0
@@ -211,7 +214,7 @@ function mori.curve_fit(options)
   for i, name in ipairs(names) do
     fit.errors[name] = math.sqrt(fit.covariance[i][i])
   end
-  if #x > 1 and fit.residuals:matmul(fit.residuals) > ROUNDING ^ 2 * y:matmul(y) then
+  if #x > 1 and fit.residuals:matmul(fit.residuals) > ROUNDING ^ 2 * square then
     fit.reason = diagnose(fit, sorted(sigma and fit.residuals / sigma or fit.residuals), sigma ~= nil)
   end
   fit.ok = not fit.reason

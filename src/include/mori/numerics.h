@@ -13,7 +13,7 @@ typedef struct mori_fit_problem {
   void *user;
   const double *y, *sigma; /* [point]; NULL stands for 0 and for 1 */
   size_t iterations;       /* at most; with 0 the start is only assessed */
-  double tolerance;        /* on the last step, relative to the parameters; 0 gives 1e-8 */
+  double tolerance;        /* on the last relative change in the model; 0 gives 1e-8 */
 } mori_fit_problem;
 
 typedef struct mori_fit_result {

@@ -184,7 +184,7 @@ describe("a potential that is a function", function()
     local function run(bond, beta)
       return mori.chain.new{ sites = 20, bond = bond }:run{ beta = beta or 1, time = 5, seed = 1 }
     end
-    fails(function() run(function(x) return math.abs(x - 0.1) end) end, "not smooth near")
+    fails(function() run(function(x) return math.abs(x - 0.1) + x * x end) end, "not smooth near")
     fails(function() run(math.cos) end, "does not confine")
     fails(function() run{ POTENTIALS.harmonic, range = { -1, 1 } } end, "does not confine")
     fails(function() run{ math.sin, period = 3 } end, "does not have the period")
