@@ -1,0 +1,82 @@
+local components = require "mori.forecast.components"
+local mori = require "mori"
+
+---Error bars and trust, from the errors of held-out forecasts.
+---
+---A forecast's standard deviation is a scale, which says how hard its start is, times a profile over time and
+---channel. The profile is set so that two of them covered 95% of the held-out errors.
+local calibration = {}
+
+local COVERAGE = 0.95
+---A start is unfamiliar if its predictive variance passes every held-out start's by this factor.
+local NOVEL = 2
+---The fewest trajectories whose errors say enough.
+local FEWEST = 8
+---The default `tol` lies between these shares of the data's range.
+local TIGHTEST, LOOSEST = 0.004, 0.1
+
+---@class mori.forecast.Calibration
+---@field gain number The typical error, over the root of the predictive variance.
+---@field profile mori.Array For each output.
+---@field familiar number The largest predictive variance among the held-out starts.
+---@field tol number The widest error bar that is trusted by default.
+---@field count integer How many forecasts were held out.
+---@field error number Their mean absolute error.
+
+---The value that this share of new draws will not pass, for each column or of a list.
+---@param values mori.Array
+---@param share number
+---@return mori.Array|number
+local function quantile(values, share)
+  return values:sort{ axis = 1 }[math.min(math.ceil(share * (#values + 1)), #values)]
+end
+
+---@param gain number
+---@param variance mori.Array
+---@param spread mori.Array
+---@return mori.Array column
+local function scales(gain, variance, spread)
+  return (mori.sqrt(gain ^ 2 * variance + spread ^ 2) + 1e-150):reshape{ #variance, 1 }
+end
+
+---@param held { errors: mori.Array, kernel_errors: mori.Array, variance: mori.Array, spread: mori.Array }
+---@param range number Of the data.
+---@return mori.forecast.Calibration
+function calibration.fit(held, range)
+  local gain = quantile(components.rms(held.kernel_errors) / mori.sqrt(held.variance), 0.5) --[[@as number]]
+  local sizes, scale = mori.abs(held.errors), scales(gain, held.variance, held.spread)
+  local profile = quantile(sizes / scale, COVERAGE) / 2 --[[@as mori.Array]]
+  local usual = 2 * profile:max() * quantile(scale:reshape{ #scale }, 0.985)
+  return {
+    gain = gain,
+    profile = profile,
+    familiar = held.variance:max(),
+    tol = math.min(math.max(usual, TIGHTEST * range), LOOSEST * range),
+    count = #sizes,
+    error = sizes:mean(),
+  }
+end
+
+---@param fitted mori.forecast.Calibration
+---@param variance mori.Array
+---@param spread mori.Array
+---@return mori.Array std [start][output]
+function calibration.std(fitted, variance, spread)
+  return scales(fitted.gain, variance, spread) * fitted.profile
+end
+
+---Why the error bars of a start with this predictive variance cannot be believed, if they cannot.
+---@param fitted mori.forecast.Calibration
+---@param variance number
+---@return string?
+function calibration.doubt(fitted, variance)
+  if fitted.count < FEWEST then
+    return ("only %d training trajectories calibrate the error bars; give %d or more"):format(fitted.count, FEWEST)
+  end
+  if variance > NOVEL * fitted.familiar then
+    return ("this lies outside the training set, %.2g times as far from it as any of its own trajectories; "
+      .. "train on some like it"):format(math.sqrt(variance / fitted.familiar))
+  end
+end
+
+return calibration
