@@ -7,7 +7,7 @@ local mori = require "mori"
 ---channel. The profile is set so that two of them covered 95% of the held-out errors.
 local calibration = {}
 
-local COVERAGE = 0.95
+local COVERAGE, USUAL = 0.95, 0.985
 ---A start is unfamiliar if its predictive variance passes every held-out start's by this factor.
 local NOVEL = 2
 ---The fewest trajectories whose errors say enough.
@@ -19,7 +19,7 @@ local TIGHTEST, LOOSEST = 0.004, 0.1
 ---@field gain number The typical error, over the root of the predictive variance.
 ---@field profile mori.Array For each output.
 ---@field familiar number The largest predictive variance among the held-out starts.
----@field tol number The widest error bar that is trusted by default.
+---@field usual number The widest error bar but for a few.
 ---@field count integer How many forecasts were held out.
 ---@field error number Their mean absolute error.
 
@@ -40,18 +40,16 @@ local function scales(gain, variance, spread)
 end
 
 ---@param held { errors: mori.Array, kernel_errors: mori.Array, variance: mori.Array, spread: mori.Array }
----@param range number Of the data.
 ---@return mori.forecast.Calibration
-function calibration.fit(held, range)
+function calibration.fit(held)
   local gain = quantile(components.rms(held.kernel_errors) / mori.sqrt(held.variance), 0.5) --[[@as number]]
   local sizes, scale = mori.abs(held.errors), scales(gain, held.variance, held.spread)
   local profile = quantile(sizes / scale, COVERAGE) / 2 --[[@as mori.Array]]
-  local usual = 2 * profile:max() * quantile(scale:reshape{ #scale }, 0.985)
   return {
     gain = gain,
     profile = profile,
     familiar = held.variance:max(),
-    tol = math.min(math.max(usual, TIGHTEST * range), LOOSEST * range),
+    usual = 2 * profile:max() * quantile(scale:flatten(), USUAL),
     count = #sizes,
     error = sizes:mean(),
   }
@@ -63,6 +61,15 @@ end
 ---@return mori.Array std [start][output]
 function calibration.std(fitted, variance, spread)
   return scales(fitted.gain, variance, spread) * fitted.profile
+end
+
+---The widest error bar that is trusted by default.
+---@param fitted mori.forecast.Calibration
+---@param growth number How much wider bars get, past the horizon.
+---@param range number Of the data.
+---@return number
+function calibration.tol(fitted, growth, range)
+  return math.min(growth * math.max(fitted.usual, TIGHTEST * range), LOOSEST * range)
 end
 
 ---Why the error bars of a start with this predictive variance cannot be believed, if they cannot.

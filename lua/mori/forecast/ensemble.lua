@@ -7,8 +7,8 @@ local system = require "mori.krr.system"
 ---A few kernel fits from the components of a start to those of its whole future.
 ---
 ---The fine detail of a start says much about its future, so the components are partly whitened. How far, and
----the weights of the leading ones, are tuned by leaving one trajectory out. For noisy starts, each fit is
----trained on its own noisy copy of the inputs.
+---the weights of the leading ones, are tuned by leaving one trajectory out. For noisy starts, the fits are
+---trained on a noisy copy of the inputs.
 local ensemble = {}
 
 ---The most trajectories, and output components, that are tuned on.
@@ -17,7 +17,6 @@ local SAMPLE, TUNED_OUTPUTS = 600, 12
 local WEIGHTED = 6
 ---The whitening that each member's search starts from.
 local POWERS = { 0.5, 0.3, 0.7 }
-local NOISY_MEMBERS = 4
 
 ---The search's coordinates: the power of the whitening, and otherwise logarithms.
 local SIGMA, RIDGE, POWER, FLOOR = 1, 2, 3, 4
@@ -68,24 +67,14 @@ local function first_axes(task, noise, power)
   }
 end
 
----@param task mori.forecast.Task
----@param noise number
----@param member integer
----@return mori.Array
-local function inputs(task, noise, member)
-  return noise == 0 and task.x or task.x + noise * mori.random.normal{ shape = task.x.shape, seed = task.seed, stream = member + 1 }
-end
-
 ---The best point of the search.
 ---@param task mori.forecast.Task
+---@param data mori.krr.Data
 ---@param noise number
 ---@param power number
 ---@param weighted integer How many components get a weight of their own.
 ---@return number[]
-local function tuned(task, noise, power, weighted)
-  local rows = system.shuffled(#task.x, task.seed, SAMPLE)
-  local outputs = task.y:slice({}, { 1, math.min(TUNED_OUTPUTS, task.y.shape[2]) })
-  local data = { x = inputs(task, noise, 0):take(rows), y = outputs:take(rows) }
+local function tuned(task, data, noise, power, weighted)
   local function score(point)
     local sigma, ridge = decode(task, noise, point)
     local errors = system.held_out(system.kernel(task, #sigma, sigma), data, ridge)
@@ -103,31 +92,22 @@ local function tuned(task, noise, power, weighted)
   return (search.minimise(axes, { 1, 1, 0.5 }, score))
 end
 
----@param task mori.forecast.Task
----@param noise number
----@param member integer
----@param point number[]
----@return mori.krr.Fit
-local function fit_member(task, noise, member, point)
-  local sigma, ridge = decode(task, noise, point)
-  return mori.krr.fit{
-    x = inputs(task, noise, member), y = task.y, kernel = task.kernel, nu = task.nu, sigma = sigma, ridge = ridge,
-  }
-end
-
 ---Tunes and fits the members.
 ---@param task mori.forecast.Task
 ---@param noise number
----@param rough? boolean Whether one member, quickly tuned, will do.
+---@param rough boolean Whether one member, quickly tuned, will do.
 ---@return mori.krr.Fit[]
 function ensemble.fit(task, noise, rough)
-  local count = rough and 1 or noise == 0 and #POWERS or NOISY_MEMBERS
+  local count = rough and 1 or #POWERS
+  local weighted = rough and 0 or math.min(WEIGHTED, task.x.shape[2], #task.x // 15)
+  local x = task.x + noise * mori.random.normal{ shape = task.x.shape, seed = task.seed, stream = 1 }
+  local rows = system.shuffled(#x, task.seed, SAMPLE)
+  local sample = { x = x:take(rows), y = task.y:slice({}, { 1, math.min(TUNED_OUTPUTS, task.y.shape[2]) }):take(rows) }
   local bar <close> = progress.start("tuning", count)
-  local shared = (rough or noise > 0) and tuned(task, noise, POWERS[1], 0)
-  local weighted = math.min(WEIGHTED, task.x.shape[2], #task.x // 15)
   local members = {}
-  for member = 1, count do
-    members[member] = fit_member(task, noise, member, shared or tuned(task, noise, POWERS[member], weighted))
+  for m = 1, count do
+    local sigma, ridge = decode(task, noise, tuned(task, sample, noise, POWERS[m], weighted))
+    members[m] = mori.krr.fit{ x = x, y = task.y, kernel = task.kernel, nu = task.nu, sigma = sigma, ridge = ridge }
     bar:step()
   end
   return members

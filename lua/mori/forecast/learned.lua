@@ -7,8 +7,8 @@ local step = require "mori.forecast.step"
 
 ---The methods that learn from a training set: "direct", "parameters" and "step".
 ---
----Each has an ensemble that maps its input to the whole future. For "step" that is only a second opinion, from
----which the error bars come. Every level of noise has its own ensemble and calibration, made when first needed.
+---Each has an ensemble that maps its input to the whole future. For "step" that is a second opinion, which gives
+---the error bars and restores noisy starts. Every level of noise has its own ensemble and calibration, made when first needed.
 local learned = {}
 
 ---The most components of a start that the kernels see.
@@ -20,48 +20,59 @@ local INPUTS = 40
 
 ---@class mori.forecast.Learned
 ---@field task mori.forecast.Task
----@field future mori.forecast.Components Of the training futures.
+---@field outputs mori.forecast.Components Of the training futures; for a stepper, with their starts before them.
 ---@field starts? mori.Array The training starts, for a stepper.
 ---@field stepper? mori.forecast.Stepper
 ---@field steps integer How many points the training futures have.
----@field least number
----@field most number The extremes of the training data.
+---@field channels integer
+---@field range number Of the training data.
 ---@field clean mori.forecast.Level
 
 ---@type table<mori.forecast.Learned, table<number, mori.forecast.Level>>
 local noisy_levels = setmetatable({}, { __mode = "k" })
 
----The ensemble's futures, and the root mean square of its disagreement on each.
+---The futures that some scores stand for.
 ---@param state mori.forecast.Learned
----@param opinion mori.forecast.Opinion
+---@param scores mori.Array
 ---@return mori.Array
+local function futures_of(state, scores)
+  return components.rows(state.outputs, scores):slice({}, { -state.steps * state.channels, -1 })
+end
+
+---The starts as the ensemble restores them, wherever that moves them no more than their noise could.
+---@param state mori.forecast.Learned
+---@param starts mori.Array
+---@param scores mori.Array
+---@param noise number
 ---@return mori.Array
-local function futures_of(state, opinion)
-  return components.rows(state.future, opinion.scores), opinion.spread / math.sqrt(#state.future.mean)
+local function denoised(state, starts, scores, noise)
+  local restored = components.rows(state.outputs, scores):slice({}, { 1, starts.shape[2] })
+  local plausible = components.rms(restored - starts):lt(3 * noise)
+  return mori.where(plausible:reshape{ -1, 1 }, restored, starts)
 end
 
 ---@param state mori.forecast.Learned
 ---@param noise number
 ---@return mori.forecast.Level
 local function make_level(state, noise)
-  local members = ensemble.fit(state.task, noise, state.stepper ~= nil)
+  local members = ensemble.fit(state.task, noise, noise > 0 or state.stepper ~= nil)
   local opinion = ensemble.held_out(members)
-  local truth = components.rows(state.future, state.task.y)
-  local futures, spread = futures_of(state, opinion)
-  local held = { kernel_errors = futures - truth, errors = futures - truth, variance = opinion.variance, spread = spread }
+  local truth, futures = futures_of(state, state.task.y), futures_of(state, opinion.scores)
+  local errors = futures - truth
+  local held = { kernel_errors = errors, errors = errors, variance = opinion.variance }
+  held.spread = opinion.spread / math.sqrt(#state.outputs.mean)
   if state.stepper then
-    local space = state.task.space
-    local starts = state.starts + mori.linalg.matmul(members[1].problem.x - state.task.x, space.axes:transpose())
-    local stepped = step.held_out(state.stepper, step.denoised(space, starts, noise), state.steps)
+    local starts = state.starts + (members[1].problem.x - state.task.x):matmul(state.task.space.axes:transpose())
+    local stepped = step.held_out(state.stepper, denoised(state, starts, opinion.scores, noise), state.steps)
     held.errors, held.spread = stepped - truth, components.rms(stepped - futures)
   end
-  return { members = members, calibration = calibration.fit(held, state.most - state.least) }
+  return { members = members, calibration = calibration.fit(held) }
 end
 
 ---@param state mori.forecast.Learned
 ---@param noise number
 ---@return mori.forecast.Level
-function learned.level(state, noise)
+local function level_of(state, noise)
   noisy_levels[state] = noisy_levels[state] or { [0] = state.clean }
   local levels = noisy_levels[state]
   levels[noise] = levels[noise] or make_level(state, noise)
@@ -74,18 +85,17 @@ end
 ---@param extra { stepper?: mori.forecast.Stepper, space?: mori.forecast.Components }
 ---@return mori.forecast.Learned
 function learned.fit(inputs, futures, options, extra)
-  local outputs = futures:reshape{ #futures, futures.size // #futures }
-  local space, future = extra.space or components.of(inputs, INPUTS), components.of(outputs)
-  local task = { space = space, x = components.scores(space, inputs), y = components.scores(future, outputs) }
+  local rows = futures:reshape{ #futures, -1 }
+  local whole = extra.space and rows or mori.concat({ inputs, rows }, { axis = 2 })
+  rows = extra.stepper and whole or rows
+  local space, outputs = extra.space or components.of(inputs, INPUTS), components.of(rows)
+  local task = { space = space, x = components.scores(space, inputs), y = components.scores(outputs, rows) }
   task.seed = options.seed or 0
   if not extra.stepper then
     task.kernel, task.nu, task.sigma, task.ridge = options.kernel, options.nu, options.sigma, options.ridge
   end
-  local state = { task = task, future = future, steps = futures.shape[2], least = futures:min(), most = futures:max() }
-  state.stepper, state.starts = extra.stepper, extra.stepper and inputs:copy()
-  if not extra.space then
-    state.least, state.most = math.min(state.least, inputs:min()), math.max(state.most, inputs:max())
-  end
+  local state = { task = task, outputs = outputs, steps = futures.shape[2], channels = futures.shape[3] }
+  state.range, state.stepper, state.starts = whole:max() - whole:min(), extra.stepper, extra.stepper and inputs:copy()
   state.clean = make_level(state, 0)
   return state
 end
@@ -98,8 +108,16 @@ function learned.noise_levels(state, inputs)
   return components.noise_levels(state.task.space, inputs)
 end
 
+---Past the horizon, an error bar grows by its own size in each quarter of the training futures' length.
+---@generic T
+---@param known integer
+---@param extra T
+---@return T
+local function growth(known, extra)
+  return 1 + extra * (4 / known)
+end
+
 ---Carries values and error bars past the training horizon.
----A bar grows from its recent size by that size again in a quarter of the horizon.
 ---@param values mori.Array [start][time][channel]
 ---@param std mori.Array
 ---@param steps integer
@@ -108,9 +126,8 @@ end
 local function extend(values, std, steps)
   local count, known, channels = table.unpack(std.shape)
   local extra = steps - known
-  local growth = 1 + mori.range(1, extra):reshape{ extra, 1 } * (4 / known)
   local recent = std:slice({}, { known - known // 8, known }):mean{ axis = 2 }
-  local bars = recent:reshape{ count, 1, channels } * growth
+  local bars = recent:reshape{ count, 1, channels } * growth(known, mori.range(1, extra):reshape{ extra, 1 })
   if values.shape[2] < steps then
     local tails = {}
     for i = 1, count do
@@ -130,17 +147,16 @@ end
 ---@param noise number
 ---@return mori.forecast.Batch
 function learned.forecast(state, inputs, steps, noise)
-  local level, space = learned.level(state, noise), state.task.space
-  local opinion = ensemble.predict(level.members, components.scores(space, inputs))
-  local values, spread = futures_of(state, opinion)
-  local count, outputs = table.unpack(values.shape)
-  local channels = outputs // state.steps
+  local level, count = level_of(state, noise), #inputs
+  local opinion = ensemble.predict(level.members, components.scores(state.task.space, inputs))
+  local values, spread = futures_of(state, opinion.scores), opinion.spread / math.sqrt(#state.outputs.mean)
   if state.stepper then
-    local stepped = step.predict(state.stepper, step.denoised(space, inputs, noise), math.max(steps, state.steps))
-    values, spread = stepped, components.rms(stepped:slice({}, { 1, outputs }) - values)
+    local starts = denoised(state, inputs, opinion.scores, noise)
+    local stepped = step.predict(state.stepper, starts, math.max(steps, state.steps))
+    values, spread = stepped, components.rms(stepped:slice({}, { 1, values.shape[2] }) - values)
   end
-  values = values:reshape{ count, values.shape[2] // channels, channels }
-  local std = calibration.std(level.calibration, opinion.variance, spread):reshape{ count, state.steps, channels }
+  values = values:reshape{ count, -1, state.channels }
+  local std = calibration.std(level.calibration, opinion.variance, spread):reshape{ count, -1, state.channels }
   if steps > state.steps then
     values, std = extend(values, std, steps)
   end
@@ -152,8 +168,7 @@ function learned.forecast(state, inputs, steps, noise)
     values = values:slice({}, { 1, steps }),
     std = std:slice({}, { 1, steps }),
     doubts = doubts,
-    tol = level.calibration.tol * math.max(1, 1 + 4 * (steps / state.steps - 1)),
-    widest = 0.1 * (state.most - state.least),
+    tol = calibration.tol(level.calibration, math.max(growth(state.steps, steps - state.steps), 1), state.range),
   }
 end
 

@@ -33,7 +33,6 @@ local Model = door.class("mori.forecast.Model", { version = 1 })
 ---@field std mori.Array
 ---@field doubts table<integer, string> Why an input's error bars cannot be believed.
 ---@field tol number The widest error bar that is trusted by default.
----@field widest number
 
 ---@param model mori.forecast.Model
 ---@param inputs mori.Array
@@ -55,7 +54,7 @@ end
 ---@return string?
 local function distrust(batch, row, tol)
   local bar = 2 * batch.std[row]:max()
-  tol = tol or math.min(batch.tol, batch.widest)
+  tol = tol or batch.tol
   return batch.doubts[row]
     or bar > tol and ("two standard deviations reach %.2g, above tol = %.2g"):format(bar, tol)
     or nil

@@ -1,4 +1,3 @@
-local components = require "mori.forecast.components"
 local door = require "mori.door"
 local mori = require "mori"
 local native = require "mori.native.krr"
@@ -71,18 +70,6 @@ end
 ---@return mori.Array
 function step.predict(stepper, starts, steps)
   return run(stepper, stepper.coefficients, starts, steps)
-end
-
----Starts less the part of them that is likely to be noise.
----@param space mori.forecast.Components
----@param starts mori.Array
----@param noise number
----@return mori.Array
-function step.denoised(space, starts, noise)
-  if noise == 0 then
-    return starts
-  end
-  return components.rows(space, components.scores(space, starts) * components.filter(space, noise))
 end
 
 ---@class mori.forecast.StepStudy

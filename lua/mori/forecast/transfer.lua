@@ -121,7 +121,7 @@ function transfer.forecast(tensors, starts, steps)
       or off > tol and ("the start lies %.2g from the dynamics that the tensors were made of"):format(off)
       or nil
   end
-  return { values = values, std = std, doubts = doubts, tol = tol, widest = tol }
+  return { values = values, std = std, doubts = doubts, tol = tol }
 end
 
 return transfer

@@ -58,7 +58,7 @@ describe("a forecast from a start", function()
       for _, noise in ipairs{ 0, 1e-3 } do
         local report = model:validate{ series = unseen, noise = noise }
         assert.is_true(report.coverage > 0.85 and report.coverage < 0.998, tostring(report.coverage))
-        assert.is_true(report.mae < 1e-3 + 5 * noise)
+        assert.is_true(report.mae < 1e-3 + 5 * noise, tostring(report.mae))
       end
     end)
 
