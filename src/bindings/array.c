@@ -136,10 +136,12 @@ static int reshape(lua_State *L) {
 
 static int transpose(lua_State *L) {
   const mori_array *from = &mori_lua_box(L, 1)->array;
-  const mori_array *order = lua_isnoneornil(L, 2) ? NULL : mori_lua_dense(L, 2, MORI_REAL, 1, "the order");
+  const mori_array *order =
+      lua_isnoneornil(L, 2) ? NULL : mori_lua_dense(L, 2, MORI_REAL, 1, "the order");
   mori_array view = *from;
   unsigned seen = 0;
-  for (int axis = 0; axis < from->rank && (!order || order->shape[0] == (size_t)from->rank); axis++) {
+  for (int axis = 0; axis < from->rank && (!order || order->shape[0] == (size_t)from->rank);
+       axis++) {
     const double source = order ? ((const double *)order->data)[axis] : from->rank - axis;
     const size_t place = mori_lua_place(L, source, (size_t)from->rank);
     view.shape[axis] = from->shape[place];
@@ -239,7 +241,8 @@ static int windows(lua_State *L) {
 static int as_operator(lua_State *L) {
   const mori_array *matrix = mori_lua_dense(L, 1, MORI_COMPLEX, 2, "an operator");
   if (matrix->shape[0] != matrix->shape[1] || matrix->shape[0] == 0) {
-    mori_lua_error(L, "an operator is a square matrix, but this is %s", mori_describe_shape(matrix).text);
+    mori_lua_error(L, "an operator is a square matrix, but this is %s",
+                   mori_describe_shape(matrix).text);
   }
   mori_lua_check_finite(L, matrix, "the operator's element ");
   mori_lua_push_view(L, 1, matrix, MORI_CLASS_OPERATOR);
@@ -254,10 +257,20 @@ static int freeze(lua_State *L) {
 
 MORI_NATIVE(array) {
   static const luaL_Reg functions[] = {
-      {"array", array},     {"asarray", asarray},         {"full", full},       {"linspace", linspace},
-      {"copy", copy},       {"assign", assign},           {"totable", totable}, {"reshape", reshape},
-      {"slice", slice},     {"transpose", transpose},     {"windows", windows}, {"freeze", freeze},
-      {"as_operator", as_operator}, {0},
+      {"array", array},
+      {"asarray", asarray},
+      {"full", full},
+      {"linspace", linspace},
+      {"copy", copy},
+      {"assign", assign},
+      {"totable", totable},
+      {"reshape", reshape},
+      {"slice", slice},
+      {"transpose", transpose},
+      {"windows", windows},
+      {"freeze", freeze},
+      {"as_operator", as_operator},
+      {0},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -37,8 +37,8 @@ double *mori_lua_new_vector(lua_State *L, size_t n);
 double *mori_lua_new_matrix(lua_State *L, size_t rows, size_t columns);
 mori_complex *mori_lua_new_operator(lua_State *L, size_t n);
 
-/* The array, operator or nested table at `index` as a dense array of this type and rank, or an error
- * that calls it `name`. Where that takes a copy, the copy replaces the value on the stack. */
+/* The array, operator or nested table at `index` as a dense array of this type and rank, or an
+ * error that calls it `name`. Where that takes a copy, the copy replaces the value on the stack. */
 const mori_array *mori_lua_dense(lua_State *L, int index, mori_type type, int rank,
                                  const char *name);
 

@@ -9,8 +9,10 @@
 enum { BODY = 1, NAME, CHECK, MASKS };
 
 #define KINDS(X)                                                                                   \
-  X(nil) X(boolean) X(string) X(function) X(table) X(float) X(finite) X(positive) X(nonnegative)   \
-  X(integer) X(count) X(array) X(operator) X(complex) X(any)
+  X(nil)                                                                                           \
+  X(boolean)                                                                                       \
+  X(string) X(function) X(table) X(float) X(finite) X(positive) X(nonnegative) X(integer) X(count) \
+      X(array) X(operator) X(complex) X(any)
 #define AS_BIT(kind) BIT_##kind,
 #define AS_NAME(kind) #kind,
 enum { KINDS(AS_BIT) KIND_COUNT };
@@ -29,8 +31,9 @@ static unsigned kinds_of_number(lua_State *L, int index) {
   if (!isfinite(x)) {
     return KIND(float);
   }
-  return KIND(float) | KIND(finite) | (x > 0 ? KIND(positive) : 0) | (x >= 0 ? KIND(nonnegative) : 0) |
-         (whole ? KIND(integer) : 0) | (whole && x > 0 ? KIND(count) : 0);
+  return KIND(float) | KIND(finite) | (x > 0 ? KIND(positive) : 0) |
+         (x >= 0 ? KIND(nonnegative) : 0) | (whole ? KIND(integer) : 0) |
+         (whole && x > 0 ? KIND(count) : 0);
 }
 
 static unsigned kinds_of(lua_State *L, int index) {

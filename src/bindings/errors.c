@@ -73,7 +73,8 @@ mori_status mori_lua_call(lua_State *L, int arguments, int results) {
     return MORI_OK;
   }
   set_pending(L);
-  return mori_fail(mori_lua_context(L), MORI_CALLBACK, "a function raised an error with no message");
+  return mori_fail(mori_lua_context(L), MORI_CALLBACK,
+                   "a function raised an error with no message");
 }
 
 typedef struct lua_function {
@@ -126,8 +127,10 @@ mori_function mori_lua_function(lua_State *L, int index, const char *name) {
 
 const char *mori_lua_describe(lua_State *L, int index) {
   static const char *const classes[] = {"an array", "an operator", "a complex number"};
-  static const char *const types[] = {"nil",     "a boolean",  "a pointer", "a number",   "a string",
-                                      "a table", "a function", "an object", "a coroutine"};
+  static const char *const types[] = {"nil",        "a boolean", "a pointer",
+                                      "a number",   "a string",  "a table",
+                                      "a function", "an object", "a coroutine"};
   const mori_class which = mori_lua_class(L, index);
-  return which != MORI_CLASS_NONE ? classes[which] : types[lua_isnone(L, index) ? 0 : lua_type(L, index)];
+  return which != MORI_CLASS_NONE ? classes[which]
+                                  : types[lua_isnone(L, index) ? 0 : lua_type(L, index)];
 }

@@ -29,7 +29,8 @@ lua_Integer mori_lua_integer_field(lua_State *L, int table, const char *key, lua
 }
 
 bool mori_lua_boolean_field(lua_State *L, int table, const char *key, bool fallback) {
-  const bool value = get(L, table, key, LUA_TBOOLEAN, "true or false") ? lua_toboolean(L, -1) : fallback;
+  const bool value =
+      get(L, table, key, LUA_TBOOLEAN, "true or false") ? lua_toboolean(L, -1) : fallback;
   lua_pop(L, 1);
   return value;
 }

@@ -65,7 +65,9 @@ void **mori_lua_new_buffer(lua_State *L, double bytes, const char *what) {
   }
   void **slot = mori_lua_new_handle(L, &buffer);
   *slot = mori_alloc(ctx, (size_t)bytes, 1);
-  mori_lua_check(L, *slot ? MORI_OK : MORI_NO_MEMORY);
+  if (!*slot) {
+    mori_lua_error(L, "%s", mori_message(ctx));
+  }
   return slot;
 }
 

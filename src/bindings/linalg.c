@@ -40,8 +40,8 @@ static mori_matrix push_copy(lua_State *L, int index, mori_type type, const char
   const mori_matrix a = as_matrix(L, given);
   if (a.rows == 0 || a.columns == 0 || mori_array_size(given) > INT_MAX ||
       (a.rows > LARGEST_FACTORED && a.columns > LARGEST_FACTORED)) {
-    mori_lua_error(L, "%s is %s; it needs from 1 to 2^31 elements, and one side of at most %d", name,
-                   mori_describe_shape(given).text, LARGEST_FACTORED);
+    mori_lua_error(L, "%s is %s; it needs from 1 to 2^31 elements, and one side of at most %d",
+                   name, mori_describe_shape(given).text, LARGEST_FACTORED);
   }
   const mori_array *copy = mori_lua_push_copy(L, given, type);
   mori_lua_check_finite(L, copy, name);
@@ -59,7 +59,8 @@ static mori_matrix push_square(lua_State *L, mori_type type) {
 static mori_matrix push_right_side(lua_State *L, mori_type type, mori_matrix a) {
   const mori_matrix b = push_copy(L, 2, type, "the right side");
   if (b.rows != a.rows) {
-    mori_lua_error(L, "the matrix has %d rows and the right side %d; they must agree", a.rows, b.rows);
+    mori_lua_error(L, "the matrix has %d rows and the right side %d; they must agree", a.rows,
+                   b.rows);
   }
   return b;
 }
@@ -67,11 +68,15 @@ static mori_matrix push_right_side(lua_State *L, mori_type type, mori_matrix a) 
 /* A factor of a product. A transposed view is used as it lies. */
 static mori_matrix read_factor(lua_State *L, int index, mori_type type, bool *transposed) {
   const mori_array *array = mori_lua_array(L, index, "a factor");
-  const mori_array flipped = {array->data, array->type, 2, {array->shape[1], array->shape[0]},
+  const mori_array flipped = {array->data,
+                              array->type,
+                              2,
+                              {array->shape[1], array->shape[0]},
                               {array->stride[1], array->stride[0]}};
   *transposed = array->rank == 2 && array->type == type && !mori_array_is_dense(array) &&
                 mori_array_is_dense(&flipped);
-  return as_matrix(L, *transposed ? array : mori_lua_dense(L, index, type, MORI_ANY_RANK, "a factor"));
+  return as_matrix(L,
+                   *transposed ? array : mori_lua_dense(L, index, type, MORI_ANY_RANK, "a factor"));
 }
 
 static int matmul(lua_State *L) {
@@ -111,7 +116,8 @@ static int lstsq(lua_State *L) {
   const mori_matrix a = push_copy(L, 1, type, "the matrix"), b = push_right_side(L, type, a);
   const lapack_int longer = a.rows > a.columns ? a.rows : a.columns;
   const size_t row_bytes = (size_t)b.columns * mori_type_size(type);
-  const mori_matrix padded = {mori_lua_scratch(L, longer, row_bytes), b.is_complex, longer, b.columns};
+  const mori_matrix padded = {mori_lua_scratch(L, longer, row_bytes), b.is_complex, longer,
+                              b.columns};
   memcpy(padded.data, b.data, (size_t)b.rows * row_bytes);
   lapack_int rank = 0;
   const double cutoff = luaL_optnumber(L, 3, DBL_EPSILON * longer);
@@ -126,7 +132,8 @@ static int lstsq(lua_State *L) {
 static int det(lua_State *L) {
   const mori_type type = common_type(L, 1);
   mori_complex determinant;
-  mori_lua_check(L, mori_matrix_determinant(mori_lua_context(L), push_square(L, type), &determinant));
+  mori_lua_check(L,
+                 mori_matrix_determinant(mori_lua_context(L), push_square(L, type), &determinant));
   mori_lua_push_element(L, type, &determinant);
   return 1;
 }
@@ -181,8 +188,17 @@ static int expm(lua_State *L) {
 
 MORI_NATIVE(linalg) {
   static const luaL_Reg functions[] = {
-      {"matmul", matmul}, {"solve", solve}, {"lstsq", lstsq}, {"det", det}, {"cholesky", cholesky},
-      {"qr", qr},         {"svd", svd},     {"eigh", eigh},   {"eig", eig}, {"expm", expm}, {0},
+      {"matmul", matmul},
+      {"solve", solve},
+      {"lstsq", lstsq},
+      {"det", det},
+      {"cholesky", cholesky},
+      {"qr", qr},
+      {"svd", svd},
+      {"eigh", eigh},
+      {"eig", eig},
+      {"expm", expm},
+      {0},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -30,7 +30,8 @@ static along read_along(lua_State *L, mori_type least, int axis_index) {
   a.axis = (int)axis - 1;
   a.lines.length = a.array->shape[a.axis];
   for (int other = 0; other < a.array->rank; other++) {
-    *(other < a.axis ? &a.lines.outer : &a.lines.inner) *= other == a.axis ? 1 : a.array->shape[other];
+    *(other < a.axis ? &a.lines.outer : &a.lines.inner) *=
+        other == a.axis ? 1 : a.array->shape[other];
   }
   return a;
 }
@@ -176,8 +177,13 @@ static int find(lua_State *L) {
 
 MORI_NATIVE(lines) {
   static const luaL_Reg functions[] = {
-      {"reduce", reduce}, {"extreme_place", extreme_place}, {"cumulate", cumulate},
-      {"sort", sort},     {"take", take},                   {"find", find}, {0},
+      {"reduce", reduce},
+      {"extreme_place", extreme_place},
+      {"cumulate", cumulate},
+      {"sort", sort},
+      {"take", take},
+      {"find", find},
+      {0},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -53,11 +53,13 @@ size_t mori_lua_place(lua_State *L, double value, size_t extent) {
 }
 
 static char *row_start(lua_State *L, const mori_array *array, double index) {
-  return (char *)array->data + (ptrdiff_t)mori_lua_place(L, index, array->shape[0]) * array->stride[0];
+  return (char *)array->data +
+         (ptrdiff_t)mori_lua_place(L, index, array->shape[0]) * array->stride[0];
 }
 
 static mori_array row_of(lua_State *L, const mori_array *array, double index) {
-  mori_array row = {.data = row_start(L, array, index), .type = array->type, .rank = array->rank - 1};
+  mori_array row = {
+      .data = row_start(L, array, index), .type = array->type, .rank = array->rank - 1};
   memcpy(row.shape, array->shape + 1, sizeof row.shape - sizeof *row.shape);
   memcpy(row.stride, array->stride + 1, sizeof row.stride - sizeof *row.stride);
   return row;
@@ -118,7 +120,8 @@ static int assign_array(lua_State *L) {
   }
   mori_operand room;
   const mori_array row = row_of(L, array, index);
-  mori_lua_check(L, mori_array_copy(mori_lua_context(L), &row, mori_lua_operand(L, 3, "the value", &room)));
+  mori_lua_check(
+      L, mori_array_copy(mori_lua_context(L), &row, mori_lua_operand(L, 3, "the value", &room)));
   return 0;
 }
 
@@ -149,7 +152,9 @@ static int refuse_order(lua_State *L) {
 /* A metamethod that is written in Lua; its name is the upvalue. */
 static int forward(lua_State *L) {
   const mori_class which = mori_lua_class(L, 1);
-  return which == MORI_CLASS_NONE ? 0 : mori_lua_forward(L, which, lua_tostring(L, lua_upvalueindex(1)));
+  return which == MORI_CLASS_NONE
+             ? 0
+             : mori_lua_forward(L, which, lua_tostring(L, lua_upvalueindex(1)));
 }
 
 void mori_lua_open_values(lua_State *L) {

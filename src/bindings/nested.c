@@ -77,7 +77,8 @@ static bool read_value(reader *r, int depth, char *to) {
   }
   mori_operand room;
   const mori_array *from = mori_lua_operand(L, -1, r->name, &room);
-  bool fits = from->rank == part.rank && (from->type == MORI_BOOLEAN) == (part.type == MORI_BOOLEAN);
+  bool fits =
+      from->rank == part.rank && (from->type == MORI_BOOLEAN) == (part.type == MORI_BOOLEAN);
   for (int axis = 0; fits && axis < part.rank; axis++) {
     part.shape[axis] = r->array->shape[depth + axis];
     part.stride[axis] = r->array->stride[depth + axis];

@@ -9,7 +9,8 @@ static int draw(lua_State *L) {
   mori_context *ctx = mori_lua_context(L);
   size_t shape[MORI_MAX_RANK];
   const int rank = mori_lua_shape(L, 1, shape, NULL);
-  const uint64_t seed = (uint64_t)luaL_checkinteger(L, 2), stream = (uint64_t)luaL_checkinteger(L, 3);
+  const uint64_t seed = (uint64_t)luaL_checkinteger(L, 2),
+                 stream = (uint64_t)luaL_checkinteger(L, 3);
   const __auto_type fill = lua_toboolean(L, 4) ? mori_random_normals : mori_random_uniforms;
   const mori_array *array = mori_lua_new_array(L, MORI_REAL, rank, shape);
   const size_t n = mori_array_size(array);

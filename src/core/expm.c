@@ -58,9 +58,9 @@ static mori_status approximate(const workspace *w, lapack_int *pivots) {
   /* Numerator and denominator commute, so the order of storage does not matter. */
   const lapack_int n = w->n;
   const lapack_int info =
-      w->is_complex
-          ? LAPACKE_zgesv_work(LAPACK_COL_MAJOR, n, n, (void *)w->spare, n, pivots, (void *)w->even, n)
-          : LAPACKE_dgesv_work(LAPACK_COL_MAJOR, n, n, w->spare, n, pivots, w->even, n);
+      w->is_complex ? LAPACKE_zgesv_work(LAPACK_COL_MAJOR, n, n, (void *)w->spare, n, pivots,
+                                         (void *)w->even, n)
+                    : LAPACKE_dgesv_work(LAPACK_COL_MAJOR, n, n, w->spare, n, pivots, w->even, n);
   return mori_lapack(w->ctx, info, "the matrix exponential broke down");
 }
 

@@ -14,6 +14,7 @@ mori_status mori_lapack(mori_context *ctx, lapack_int info, const char *failure)
 
 /* out = exp(a) for n x n matrices, in either order of storage. `out` may be `a`. */
 mori_status mori_expm(mori_context *ctx, size_t n, const double *a, double *out);
-mori_status mori_expm_complex(mori_context *ctx, size_t n, const mori_complex *a, mori_complex *out);
+mori_status mori_expm_complex(mori_context *ctx, size_t n, const mori_complex *a,
+                              mori_complex *out);
 
 #endif

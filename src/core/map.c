@@ -186,7 +186,7 @@ static void run_chunk(const walk *w, char *const *at, size_t n, buffer *buffers)
 static void run_range(const walk *w, size_t first, size_t count) {
   buffer buffers[OPERANDS];
   size_t index[MORI_MAX_RANK] = {0};
-  for (int axis = 0; first > 0; axis++) {
+  for (int axis = 0; axis < w->rank && first > 0; axis++) {
     index[axis] = first % w->shape[axis];
     first /= w->shape[axis];
   }

@@ -9,9 +9,9 @@ typedef mori_complex cplx;
 
 /* A loop that sets each output to `value`, an expression in the inputs a, b and c. */
 #define LOOP(name, inputs, in_type, out_type, value)                                               \
-  static void name(size_t n, const void *const *in, void *out) {                                   \
+  static void name(size_t n, const void *const *in, void *restrict out) {                          \
     const in_type *first = in[0], *second = in[(inputs) / 2], *third = in[(inputs)-1];             \
-    _Pragma("GCC ivdep") for (size_t i = 0; i < n; i++) {                                          \
+    for (size_t i = 0; i < n; i++) {                                                               \
       __attribute__((unused)) const in_type a = first[i], b = second[i], c = third[i];             \
       ((out_type *)out)[i] = (value);                                                              \
     }                                                                                              \
@@ -19,7 +19,7 @@ typedef mori_complex cplx;
 
 /* The same for a real function of whole vectors. The tail takes the same path as the rest. */
 #define VECTOR_LOOP(name, inputs, value)                                                           \
-  static void name(size_t n, const void *const *in, void *out) {                                   \
+  static void name(size_t n, const void *const *in, void *restrict out) {                          \
     const double *first = in[0], *second = in[(inputs)-1];                                         \
     size_t i = 0;                                                                                  \
     for (; i + MORI_LANES <= n; i += MORI_LANES) {                                                 \

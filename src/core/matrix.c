@@ -39,7 +39,8 @@ mori_status mori_lapack(mori_context *ctx, lapack_int info, const char *failure)
     return mori_fail(ctx, MORI_NO_MEMORY, "out of memory for LAPACK's workspace");
   }
   if (info < 0) {
-    return mori_fail(ctx, MORI_NUMERICAL, "LAPACK refused its argument %d: a matrix holds NaN", -info);
+    return mori_fail(ctx, MORI_NUMERICAL, "LAPACK refused its argument %d: a matrix holds NaN",
+                     -info);
   }
   return info > 0 ? mori_fail(ctx, MORI_NUMERICAL, "%s", failure) : MORI_OK;
 }
@@ -119,8 +120,8 @@ mori_status mori_matrix_solve(mori_context *ctx, mori_matrix a, mori_matrix b) {
   return MORI_OK;
 }
 
-mori_status mori_matrix_least_squares(mori_context *ctx, mori_matrix a, mori_matrix b, double cutoff,
-                                      lapack_int *rank) {
+mori_status mori_matrix_least_squares(mori_context *ctx, mori_matrix a, mori_matrix b,
+                                      double cutoff, lapack_int *rank) {
   MORI_POOL(pool, ctx);
   double *values = mori_take(&pool, shorter_side(a), sizeof *values);
   if (!values) {
@@ -128,8 +129,8 @@ mori_status mori_matrix_least_squares(mori_context *ctx, mori_matrix a, mori_mat
   }
   prepare(ctx, a);
   return mori_lapack(ctx,
-                     EITHER(a, dgelsd, zgelsd, ROWS, a.rows, a.columns, b.columns, a.data, a.columns,
-                            b.data, b.columns, values, cutoff, rank),
+                     EITHER(a, dgelsd, zgelsd, ROWS, a.rows, a.columns, b.columns, a.data,
+                            a.columns, b.data, b.columns, values, cutoff, rank),
                      "the singular values did not converge");
 }
 
@@ -151,7 +152,8 @@ mori_status mori_matrix_determinant(mori_context *ctx, mori_matrix a, mori_compl
     mantissa *= ldexp(1, -step);
     exponent += step;
   }
-  *determinant = __builtin_complex(ldexp(creal(mantissa), exponent), ldexp(cimag(mantissa), exponent));
+  *determinant =
+      __builtin_complex(ldexp(creal(mantissa), exponent), ldexp(cimag(mantissa), exponent));
   return mori_lapack(ctx, info < 0 ? info : 0, ""); /* a zero pivot is a determinant of zero */
 }
 
@@ -226,9 +228,10 @@ mori_status mori_matrix_eig(mori_context *ctx, mori_matrix a, mori_complex *valu
   const size_t n = a.rows;
   prepare(ctx, a);
   if (a.is_complex) {
-    return mori_lapack(
-        ctx, LAPACKE_zgeev(ROWS, 'N', 'V', a.rows, a.data, a.rows, values, NULL, a.rows, vectors, a.rows),
-        failure);
+    return mori_lapack(ctx,
+                       LAPACKE_zgeev(ROWS, 'N', 'V', a.rows, a.data, a.rows, values, NULL, a.rows,
+                                     vectors, a.rows),
+                       failure);
   }
   MORI_POOL(pool, ctx);
   double *re = mori_take(&pool, n, sizeof *re), *im = mori_take(&pool, n, sizeof *im);
@@ -237,7 +240,8 @@ mori_status mori_matrix_eig(mori_context *ctx, mori_matrix a, mori_complex *valu
     return MORI_NO_MEMORY;
   }
   MORI_TRY(mori_lapack(
-      ctx, LAPACKE_dgeev(ROWS, 'N', 'V', a.rows, a.data, a.rows, re, im, NULL, a.rows, packed, a.rows),
+      ctx,
+      LAPACKE_dgeev(ROWS, 'N', 'V', a.rows, a.data, a.rows, re, im, NULL, a.rows, packed, a.rows),
       failure));
   /* A conjugate pair shares two columns: the real part, then the imaginary. */
   for (size_t j = 0; j < n; j++) {

@@ -22,8 +22,8 @@ mori_status mori_matrix_solve(mori_context *ctx, mori_matrix a, mori_matrix b);
 
 /* The x of least norm among those that minimise |a x - b|, in the first rows of b, which has
  * max(rows, columns) of them. Singular values below cutoff times the largest count as zero. */
-mori_status mori_matrix_least_squares(mori_context *ctx, mori_matrix a, mori_matrix b, double cutoff,
-                                      lapack_int *rank);
+mori_status mori_matrix_least_squares(mori_context *ctx, mori_matrix a, mori_matrix b,
+                                      double cutoff, lapack_int *rank);
 
 mori_status mori_matrix_determinant(mori_context *ctx, mori_matrix a, mori_complex *determinant);
 

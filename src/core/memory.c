@@ -10,7 +10,8 @@
 
 #define ALIGNMENT ((size_t)64)
 #define HUGE_PAGE ((size_t)2 << 20)
-/* Linux grants memory that it does not have, and kills later. Blocks this large are checked first. */
+/* Linux grants memory that it does not have, and kills later. Blocks this large are checked first.
+ */
 #define CHECKED_BYTES 64e6
 
 /* Stands just before each block. */

@@ -1,7 +1,7 @@
 /* Counter-based random numbers (Philox 4x32-10).
  *
- * The k-th number of a stream depends on the seed, the stream and k alone. Give each replica its own
- * stream, and results are the same on any thread count. Safe in parallel regions. */
+ * The k-th number of a stream depends on the seed, the stream and k alone. Give each replica its
+ * own stream, and results are the same on any thread count. Safe in parallel regions. */
 #ifndef MORI_CORE_RANDOM_H
 #define MORI_CORE_RANDOM_H
 

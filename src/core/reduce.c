@@ -25,9 +25,9 @@ static void reduce_segments(mori_context *ctx, mori_reduction how, mori_lines li
   for (size_t o = 0; o < lines.outer; o++) {
     for (size_t s = 0; s < segments; s++) {
       for (size_t i = 0; i < inner; i += TILE) {
-        kernels->rows(how, least(segment, lines.length - s * segment), least(TILE, inner - i), inner,
-                      x + (o * lines.length + s * segment) * inner + i, centre + o * inner + i,
-                      out + (o * segments + s) * inner + i);
+        kernels->rows(how, least(segment, lines.length - s * segment), least(TILE, inner - i),
+                      inner, x + (o * lines.length + s * segment) * inner + i,
+                      centre + o * inner + i, out + (o * segments + s) * inner + i);
       }
     }
   }

@@ -12,8 +12,8 @@ typedef struct mori_lines {
   size_t outer, length, inner;
 } mori_lines;
 
-/* out[o][i] = the reduction over l of x[o][l][i], the same on any thread count. MORI_SQUARES adds up
- * the squared distances from centre[o][i]; the others do not read `centre`. */
+/* out[o][i] = the reduction over l of x[o][l][i], the same on any thread count. MORI_SQUARES adds
+ * up the squared distances from centre[o][i]; the others do not read `centre`. */
 mori_status mori_reduce(mori_context *ctx, mori_reduction how, mori_lines lines, const double *x,
                         const double *centre, double *out);
 

@@ -74,7 +74,8 @@ MORI_INLINE double mori_vsum(mori_vec v) {
 
 /* mori_vexp, mori_vlog and so on, from SLEEF: within 1 ulp, or 3.5 with the suffix _u35. */
 #ifdef MORI_VECTOR_ABI
-#define MORI_SLEEF(name, suffix) mori_vec mori_v##name(mori_vec) __asm__(MORI_VECTOR_ABI "v_" #name suffix);
+#define MORI_SLEEF(name, suffix)                                                                   \
+  mori_vec mori_v##name(mori_vec) __asm__(MORI_VECTOR_ABI "v_" #name suffix);
 #else
 #define MORI_SLEEF(name, suffix) MORI_LANEWISE(name)
 #endif

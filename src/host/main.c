@@ -11,7 +11,8 @@ static int traceback(lua_State *L) {
 }
 
 int main(int argc, char **argv) {
-  const mori_settings settings = {.allow = MORI_ALLOW_FILES | MORI_ALLOW_PROCESSES | MORI_ALLOW_FORK};
+  const mori_settings settings = {.allow =
+                                      MORI_ALLOW_FILES | MORI_ALLOW_PROCESSES | MORI_ALLOW_FORK};
   lua_State *L = luaL_newstate();
   luaL_openlibs(L);
   lua_newtable(L);
@@ -21,7 +22,8 @@ int main(int argc, char **argv) {
   }
   lua_setglobal(L, "arg");
   lua_pushcfunction(L, traceback);
-  const bool failed = mori_lua_open(L, &settings) || luaL_loadfile(L, argv[1]) || lua_pcall(L, 0, 0, 1);
+  const bool failed =
+      mori_lua_open(L, &settings) || luaL_loadfile(L, argv[1]) || lua_pcall(L, 0, 0, 1);
   if (failed) {
     fprintf(stderr, "%s\n", lua_tostring(L, -1));
   }

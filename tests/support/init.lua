@@ -23,8 +23,9 @@ function support.near(expected, actual, tolerance)
   end
   local gap = mori.abs(expected - actual)
   gap = type(gap) == "number" and gap or gap.size == 0 and 0 or gap:max()
-  if not (gap <= (tolerance or 1e-12)) then -- luacheck: ignore 581
-    error(("off by %g, where %g is allowed\nexpected %s\nbut got  %s"):format(gap, tolerance or 1e-12, expected, actual), 2)
+  tolerance = tolerance or 1e-12
+  if gap > tolerance or gap ~= gap then
+    error(("off by %g, where %g is allowed\nexpected %s\nbut got  %s"):format(gap, tolerance, expected, actual), 2)
   end
 end
 

@@ -4,7 +4,8 @@ return function(options)
   local handler = require "busted.outputHandlers.plainTerminal"(options)
   busted.subscribe({ "exit" }, function()
     local skipped = handler.pendingsCount > 0 and (", %d skipped"):format(handler.pendingsCount) or ""
-    print(("%d passed, %d failed%s"):format(handler.successesCount, handler.failuresCount + handler.errorsCount, skipped))
+    local failed = handler.failuresCount + handler.errorsCount
+    print(("%d passed, %d failed%s"):format(handler.successesCount, failed, skipped))
     return nil, true
   end)
   return handler

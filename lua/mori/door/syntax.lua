@@ -73,10 +73,10 @@ local function primary(cursor)
   elseif accept(cursor, "(table<)") then
     return parts(cursor, { form = "map" }, "(>)")
   elseif accept(cursor, "(fun%b())") then
-    local returns = accept(cursor, "(:)")
+    local returns = accept(cursor, "(:)") ~= nil
     while returns do
       union(cursor)
-      returns = not cursor.text:find("^,%s*[%w_]+%??:", cursor.at) and accept(cursor, "(,)")
+      returns = not cursor.text:find("^,%s*[%w_]+%??:", cursor.at) and accept(cursor, "(,)") ~= nil
     end
     return { form = "name", name = "function" }
   end

@@ -154,7 +154,7 @@ local compile
 local function layout_of(fields)
   local layout, optional, order = { fields = {}, required = {}, names = {} }, {}, {}
   for _, field in ipairs(fields) do
-    local key = math.tointeger(tonumber(field.name:match "^%[(%d+)%]$")) or field.name:match '^%["(.*)"%]$' or field.name
+    local key = tonumber(field.name:match "^%[(%d+)%]$") or field.name:match '^%["(.*)"%]$' or field.name
     if key == "[integer]" or key == "[number]" then
       layout.numbered = compile(field.node)
     elseif key == "[string]" or key == "[any]" then

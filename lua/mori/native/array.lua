@@ -1,7 +1,7 @@
 ---@meta mori.native.array
 
 ---@alias mori.ElementType "real"|"complex"|"boolean"
----@alias mori.Shape integer|table|mori.Array A length, or a list of up to 8 extents.
+---@alias mori.Shape integer|mori.ArrayLike A length, or a list of up to 8 extents.
 
 ---@class mori
 local mori = {}

@@ -10,7 +10,8 @@ describe("the door", function()
     local message = fails(function()
       return mori.random.normal { shape = 3, sede = 1 }
     end)
-    assert.matches(("door_spec.lua:%d: random.normal: unknown option 'sede'; did you mean 'seed'?"):format(line), message, 1, true)
+    local expected = "door_spec.lua:%d: random.normal: unknown option 'sede'; did you mean 'seed'?"
+    assert.matches(expected:format(line), message, 1, true)
   end)
 
   it("names the function that the user called, not the one that failed inside it", function()
