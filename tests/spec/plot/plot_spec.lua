@@ -1,0 +1,135 @@
+local helpers = require "spec.host.helpers"
+local layout = require "mori.plot.layout"
+local mori = require "mori"
+local support = require "support"
+
+local has, read = helpers.has, helpers.read
+local x = mori.linspace(1, 10, 10)
+
+local function every_kind()
+  return {
+    { { x, x * x, label = "line" }, { x, math.sqrt, dash = true }, { x, x, error = 1, label = "data" },
+      { x, lower = x - 1, upper = x + 1, label = "band" }, { hline = 3 }, { vline = 2, color = "#102030" },
+      title = "curves", xlabel = "x", ylabel = "y", inset = { { x, x, style = "both" }, xlog = true, ylog = true } },
+    { { histogram = { 1, 2, 2, 3, 3, 3 }, bins = 3, label = "density" }, legend = "outside" },
+    { { { 3, 1, 2 }, { 1, -2, 3 }, style = "bars", color = "red" }, { { { 1, 2 }, { 2, 1 } } } },
+    { { { 1, 10, 100 }, { 0, 1 }, heat = { { 1, 2, 3 }, { 4, 5, 0 / 0 } } }, xlog = true, zlabel = "z", zlog = true },
+  }
+end
+
+local function frame(panel)
+  return layout.page(panel, { panel }).frames[1]
+end
+
+describe("mori.plot", function()
+  local folder
+  before_each(function() folder = support.scratch() end)
+
+  local function drawn(figure, name)
+    figure.file = folder .. "/" .. name
+    mori.plot(figure)
+    return read(figure.file)
+  end
+
+  it("draws every kind in each format", function()
+    local png = drawn({ panels = every_kind(), title = "all", size = { 900, 600 } }, "a.png")
+    assert.same({ "\137PNG", 1350, 900 }, { png:sub(1, 4), (">I4"):unpack(png, 17), ((">I4"):unpack(png, 21)) })
+    assert.matches("^%%PDF.*%%%%EOF%s*$", drawn({ panels = every_kind() }, "a.PDF"))
+    local svg = drawn({ panels = every_kind() }, "a.svg")
+    for _, part in ipairs { ">curves<", ">density<", ">10¹<", "<image", "<polygon", "rgb( 16,  32,  48)", "</svg>" } do
+      has(svg, part)
+    end
+  end)
+
+  it("draws every kind in the terminal", function()
+    local text = helpers.printed(mori.plot, { panels = every_kind(), title = "all" })
+    for _, part in ipairs { "curves", "── line   • data   ▒ band", "100 ┤", "┬", "█", "density" } do
+      has(text, part)
+    end
+  end)
+
+  it("puts a rising line from the bottom left to the top right", function()
+    local rows = {}
+    for dots in helpers.printed(mori.plot, { { { 0, 1 } } }):gmatch "\226\148[\130\164]([^\n]*)" do
+      rows[#rows + 1] = dots:find "%S"
+    end
+    assert.equal(1, rows[#rows])
+    for i = 2, #rows do
+      assert.is_true(rows[i] < rows[i - 1])
+    end
+  end)
+
+  it("shows labels and writes file names as they are typed", function()
+    local label = ("`touch %s/ran` \"1'; @a \\n %%s x_1^2 {/a} #"):format(folder)
+    local svg = drawn({ { x, x, label = label }, title = "=1\n&#x41 <b\0", xlabel = label, size = { 1500, 500 } },
+      "|a `b` 'c'\n\".svg")
+    assert.equal(2, select(2, svg:gsub("<text>" .. label:gsub("%p", "%%%0") .. "</text>", "")))
+    has(svg, ">=1<")
+    has(svg, ">&#x26;#x41 &lt;b <")
+    assert.is_nil(read(folder .. "/ran"))
+  end)
+
+  it("keeps the earlier file when gnuplot is missing or fails", function()
+    helpers.write(folder .. "/a.png", "earlier")
+    local command = [[PATH=. %s -e 'mori.plot{ { { 1, 2 } }, file = "a.png" }']]
+    has(helpers.shell(folder, command:format(support.mori)), "gnuplot is not on the PATH")
+    helpers.write(folder .. "/gnuplot", "#!/bin/sh\necho half; echo 'line 1: no cairo' >&2; exit 1")
+    has(helpers.shell(folder, "chmod +x gnuplot; " .. command:format(support.mori)), "gnuplot failed: line 1: no cairo")
+    assert.equal("earlier", read(folder .. "/a.png"))
+  end)
+
+  it("fits y to the data inside xrange", function()
+    support.near(frame { { x, x * x }, xrange = { 1, 3 } }.scene.y.to, 9 + 0.04 * 8, 1e-12)
+  end)
+
+  it("puts the first row of a heat map at the first y", function()
+    local pixels = frame { { { 1, 2 }, { 5, 6, 7 }, heat = { { 0, 1 }, { 2, 3 }, { 4, 4 } } } }.scene.marks[1].rows
+    assert.same({ 0, 0.25, 1 }, { pixels[1][1], pixels[1][pixels.shape[2]], pixels[#pixels][1] })
+  end)
+
+  it("keeps the legend off the data", function()
+    assert.equal("top left", frame { { x, x, label = "up" } }.corner)
+    assert.equal("top right", frame { { x, -x, label = "down" } }.corner)
+    assert.is_true(frame { { x, lower = 0, upper = 1, label = "full" } }.scene.y.to > 1.1)
+    local many = {}
+    for i = 1, 30 do
+      many[i] = { x, i * x, label = i }
+    end
+    assert.equal("outside", frame(many).corner)
+    assert.is_nil(frame { { x, x, label = "hidden" }, legend = false }.corner)
+  end)
+
+  it("names the fault in bad input", function()
+    for message, figure in pairs {
+      ["nothing to draw"] = {},
+      ["y has 2 values, but x has 10"] = { { x, { 1, 2 } } },
+      ["has 3 arrays"] = { { x, x, x } },
+      ["is empty"] = { { {}, {} } },
+      ["is complex"] = { { x, x * mori.complex(0, 1) } },
+      ["too many axes"] = { { mori.zeros { 2, 2, 2 } } },
+      ["no finite y"] = { { { 0 / 0, 1 / 0 } } },
+      ["no positive y"] = { { x, -x }, ylog = true },
+      ["which xlog cannot show"] = { { x, x }, xlog = true, xrange = { 0, 1 } },
+      ["holds NaN"] = { { x, x }, xrange = { 0 / 0, 1 } },
+      ["two different ends"] = { { x, x }, yrange = { 1, 1 } },
+      ["leaves out all the data"] = { { x, x }, xrange = { 20, math.huge } },
+      ["more than a double"] = { { { -1e308, 1e308 } } },
+      ["a band needs both"] = { { x, lower = x } },
+      ["negative values"] = { { x, x, error = -x } },
+      ["Transpose it"] = { { { 1, 2 }, { 1, 2, 3 }, heat = mori.zeros { 2, 3 } } },
+      ["rise or fall"] = { { { 1, 3, 2 }, { 1 }, heat = mori.zeros { 1, 3 } } },
+      ["bins, which does not go with"] = { { x, x, bins = 3 } },
+      ["this panel has none"] = { { x, x }, zlog = true },
+      ["did you mean 'xlabel'"] = { { x, x }, xlable = "x" },
+      ["one of black"] = { { x, x, color = "bleu" } },
+      ["not UTF-8"] = { { x, x }, title = "\197ngstr\246m" },
+      ["put it inside a panel"] = { panels = { { { x, x } } }, xlabel = "x" },
+      ["give from 1 to 100"] = { panels = {} },
+      [".png, .svg or .pdf"] = { { x, x }, file = "a.jpg" },
+      ["from 100 to 8000"] = { { x, x }, size = { 6, 4 }, file = folder .. "/a.png" },
+      ["folder does not exist"] = { { x, x }, file = folder .. "/absent/a.svg" },
+    } do
+      support.fails(function() mori.plot(figure) end, message)
+    end
+  end)
+end)
