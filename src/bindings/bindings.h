@@ -90,6 +90,9 @@ void *mori_lua_handle(lua_State *L, int index, const mori_lua_kind *kind);
  * array included, belongs inside the function that is called. */
 mori_status mori_lua_call(lua_State *L, int arguments, int results);
 
+/* Whether the value came from mori_lua_push_function, and if so with which function. */
+bool mori_lua_to_function(lua_State *L, int index, mori_function *function);
+
 /* The Lua function of one number at `index`, for numerical code. A result that is no number fails.
  * Pushes one value; both stay on the stack while the function is in use. */
 mori_function mori_lua_function(lua_State *L, int index, const char *name);

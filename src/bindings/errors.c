@@ -122,7 +122,9 @@ mori_function mori_lua_function(lua_State *L, int index, const char *name) {
   lua_function *f = lua_newuserdatauv(L, sizeof *f, 1);
   *f = (lua_function){.L = L, .index = index, .name = lua_pushstring(L, name)};
   lua_setiuservalue(L, -2, 1);
-  return (mori_function){.evaluate = evaluate, .user = f};
+  mori_function function = {.evaluate = evaluate, .user = f};
+  mori_lua_to_function(L, index, &function);
+  return function;
 }
 
 const char *mori_lua_describe(lua_State *L, int index) {

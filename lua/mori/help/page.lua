@@ -1,0 +1,119 @@
+---What is said about a topic, apart from how it is laid out.
+local catalog = require "mori.help.catalog"
+
+local page = {}
+
+---A name, with its type if it has one, and what it means.
+---@alias mori.help.Row { name: string, type: string?, optional: boolean?, doc: string }
+
+---@class mori.help.Section
+---@field title string
+---@field rows mori.help.Row[]
+---@field of? string The class whose fields these are.
+
+---The first sentence of a text, on one line.
+---@param doc string
+---@return string
+function page.summary(doc)
+  local paragraph = (doc .. "\n\n"):match "^(.-)\n\n":gsub("%s+", " ")
+  return paragraph:match "^(.-[^.]%.) [%u`]" or paragraph
+end
+
+---The class that a type stands for, if it is one class and nothing else but nil.
+---@param type string
+---@return mori.schema.Class?
+local function only_class(type)
+  local topic = catalog.type_named(type:match "^([%w_.]+)%??$")
+  return topic and topic.class
+end
+
+---@param member mori.schema.Member
+---@return mori.schema.Class?
+local function options_of(member)
+  local last = member.params[#member.params]
+  local class = last and only_class(last.type)
+  return class and class.kind == "options" and class or nil
+end
+
+---How a topic is called or written.
+---@param topic mori.help.Topic
+---@return string
+function page.heading(topic)
+  local member = topic.member
+  if not (member and member.params) then
+    return topic.alias and topic.name .. " = " .. topic.alias.type or topic.name
+  end
+  local params, results = {}, {}
+  for i, param in ipairs(member.params) do
+    params[i] = param.name .. (param.optional and "?" or "")
+  end
+  for i, result in ipairs(member.returns) do
+    results[i] = result.type
+  end
+  local call = #params == 1 and options_of(member) and "{ ... }" or "(" .. table.concat(params, ", ") .. ")"
+  return topic.name .. call .. (results[1] and " -> " .. table.concat(results, ", ") or "")
+end
+
+---@param name string Of a class or a namespace.
+---@return mori.help.Row[]
+local function member_rows(name)
+  local rows = {}
+  for i, topic in ipairs(catalog.members(name)) do
+    rows[i] = { name = catalog.key(topic), doc = page.summary(topic.doc) }
+  end
+  return rows
+end
+
+---@param member mori.schema.Member
+---@return mori.help.Section[]
+local function function_sections(member)
+  local options = options_of(member)
+  local params, results = { table.unpack(member.params) }, {}
+  if options and params[#params].doc == "" then
+    params[#params] = nil
+  end
+  for _, result in ipairs(member.returns) do
+    results[#results + 1] = result.doc ~= "" and { name = result.type, doc = result.doc } or nil
+  end
+  return {
+    { title = "Parameters", rows = params },
+    { title = "Options", rows = options and catalog.fields(options.name) or {}, of = options and options.name },
+    { title = "Returns", rows = results },
+  }
+end
+
+---@param class mori.schema.Class
+---@param prefix string Of the sections' titles.
+---@return mori.help.Section[]
+local function class_sections(class, prefix)
+  if class.kind == "namespace" then
+    return { { title = "Members", rows = member_rows(class.name) } }
+  end
+  return {
+    { title = "Fields" .. prefix, rows = catalog.fields(class.name) },
+    { title = "Methods" .. prefix, rows = member_rows(class.name) },
+  }
+end
+
+---Classes that so many functions return that help does not describe them each time.
+local FAMILIAR = { ["mori.Array"] = true, ["mori.Operator"] = true, ["mori.Complex"] = true }
+
+---@param topic mori.help.Topic
+---@param with_result boolean? Whether to describe the class that a function returns, too.
+---@return mori.help.Section[]
+function page.sections(topic, with_result)
+  local member = topic.member
+  local sections = topic.class and class_sections(topic.class, "") or member and member.params and function_sections(member) or {}
+  local result = with_result and member and member.returns and member.returns[1]
+  local class = result and only_class(result.type)
+  if class and not FAMILIAR[class.name] then
+    table.move(class_sections(class, " of the result"), 1, 2, #sections + 1, sections)
+  end
+  local filled = {}
+  for _, section in ipairs(sections) do
+    filled[#filled + 1] = section.rows[1] and section
+  end
+  return filled
+end
+
+return page

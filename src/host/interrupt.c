@@ -1,0 +1,67 @@
+/* Ctrl-C. The handler only sets a flag and a hook; the hook raises the error. */
+#include <signal.h>
+#include <string.h>
+
+#include "bindings/bindings.h"
+#include "host/host.h"
+
+/* Lua instructions in which a script that caught the error may tidy up before it is raised again. */
+#define SCRIPT_GRACE 100000
+/* Mori's own Lua code is given this many to reach a native call, which is a clean place to stop. */
+#define LIBRARY_GRACE 1000000
+/* A Ctrl-C this many seconds after one that had no effect ends the program. */
+#define PATIENCE 2.0
+
+/* A signal handler can reach nothing but globals. */
+static lua_State *watched;
+static mori_context *watched_context;
+static volatile double first_pressed;
+static long instructions;
+static bool raised;
+
+static void stop_lua(lua_State *L, lua_Debug *frame) {
+  if (!mori_cancelled(watched_context)) {
+    lua_sethook(L, NULL, 0, 0); /* a coroutine that inherited the hook */
+    return;
+  }
+  lua_getinfo(L, "S", frame);
+  instructions++;
+  const bool due = mori_lua_is_library(frame->source) ? instructions % LIBRARY_GRACE == 0
+                                                      : !raised || instructions > SCRIPT_GRACE;
+  if (due) {
+    raised = true;
+    mori_lua_error(L, "interrupted");
+  }
+}
+
+static void on_interrupt(int number) {
+  if (!mori_cancelled(watched_context)) {
+    first_pressed = mori_host_seconds();
+  } else if (mori_host_seconds() - first_pressed > PATIENCE) {
+    mori_interrupt_unwatch();
+    (void)raise(number);
+  }
+  mori_cancel(watched_context);
+  lua_sethook(watched, stop_lua, LUA_MASKCOUNT, 1);
+}
+
+void mori_interrupt_watch(lua_State *L) {
+  watched = L;
+  watched_context = mori_lua_context(L);
+  /* Without SA_RESTART, so that a wait for input ends too. */
+  const struct sigaction action = {.sa_handler = on_interrupt};
+  sigaction(SIGINT, &action, NULL);
+}
+
+void mori_interrupt_unwatch(void) { (void)signal(SIGINT, SIG_DFL); }
+
+bool mori_interrupt_clear(void) {
+  if (!watched || !mori_cancelled(watched_context)) {
+    return false;
+  }
+  lua_sethook(watched, NULL, 0, 0);
+  mori_resume(watched_context);
+  instructions = 0;
+  raised = false;
+  return true;
+}
