@@ -1,0 +1,130 @@
+-- Chooses an expansion for each bath, improves them, and keeps account of what they still miss.
+local expansions = {}
+
+-- An expansion's bound is for a system that never forgets, and is often this much too high.
+local PESSIMISM = 1000
+-- By how much a refinement lowers the bound, at least.
+local GAIN = 2.5
+
+---@class mori.heom.Choice
+---@field bath mori.bath.Bath
+---@field weight number The squared spread of the coupling.
+---@field ladder fun(k: integer): mori.bath.Expansion?
+---@field expansion mori.bath.Expansion
+---@field missed number The estimated error that it leaves in rho.
+---@field improved? boolean Whether the latest refinement changed it.
+
+---@class mori.heom.Expansions
+---@field [integer] mori.heom.Choice
+---@field negligible number The error of one bath that is not worth a refinement.
+local Expansions = {}
+Expansions.__index = Expansions
+
+---Whether the solver chooses the expansion of this bath.
+---@param bath mori.bath.Bath
+---@return boolean
+function expansions.is_free(bath)
+  return bath.kind ~= "exponents"
+end
+
+---The most that an expansion's error can do to rho; nothing, if it is the user's.
+---@param choice mori.heom.Choice
+---@param expansion mori.bath.Expansion
+---@return number
+local function bound(choice, expansion)
+  return expansions.is_free(choice.bath) and choice.weight * expansion.error or 0
+end
+
+---The first rung within a bound, or else the last.
+---@param choice mori.heom.Choice
+---@param wanted number
+---@return mori.bath.Expansion
+local function rung_within(choice, wanted)
+  local k = 1
+  while bound(choice, choice.ladder(k) --[[@as mori.bath.Expansion]]) > wanted and choice.ladder(k + 1) do
+    k = k + 1
+  end
+  return choice.ladder(k) --[[@as mori.bath.Expansion]]
+end
+
+---Gives each bath its ladder for a window, made when first climbed. Pairs with one bath share it.
+---@param window mori.bath.Window
+function Expansions:set_window(window)
+  local ladders = {}
+  for _, choice in ipairs(self) do
+    local bath = choice.bath
+    choice.ladder = function(k)
+      ladders[bath] = ladders[bath] or bath:ladder(window)
+      return ladders[bath](k)
+    end
+  end
+end
+
+---Takes these expansions, one for each bath.
+---@param list mori.bath.Expansion[]
+function Expansions:adopt(list)
+  for b, choice in ipairs(self) do
+    choice.improved = list[b] ~= choice.expansion and bound(choice, list[b]) > 0
+    choice.missed = list[b] == choice.expansion and choice.missed or bound(choice, list[b])
+    choice.expansion = list[b]
+  end
+end
+
+---@param system mori.heom.System
+---@param window mori.bath.Window
+---@param tol number
+---@return mori.heom.Expansions
+function expansions.new(system, window, tol)
+  local self = setmetatable({ negligible = tol / 10 / math.max(1, #system.baths) }, Expansions)
+  for b, bath in ipairs(system.baths) do
+    self[b] = { bath = bath, weight = system.spreads[b] ^ 2 }
+  end
+  self:set_window(window)
+  return self
+end
+
+---The expansions to begin with.
+---@param tol number
+---@return mori.bath.Expansion[]
+function Expansions:first(tol)
+  local list = {}
+  for b, choice in ipairs(self) do
+    list[b] = rung_within(choice, math.min(PESSIMISM * tol, 1))
+  end
+  return list
+end
+
+---Better expansions for the baths that may still matter, or nil if there are none.
+---@param renew boolean Whether the window has changed, so that every bath needs another.
+---@return mori.bath.Expansion[]?
+function Expansions:better(renew)
+  local list, changed = {}, false
+  for b, choice in ipairs(self) do
+    local present = bound(choice, choice.expansion)
+    list[b] = choice.expansion
+    if renew or present > self.negligible then
+      local rung = rung_within(choice, math.max(present / GAIN, self.negligible))
+      list[b] = (renew or bound(choice, rung) < present) and rung or list[b]
+    end
+    changed = changed or list[b] ~= choice.expansion
+  end
+  return changed and list or nil
+end
+
+---The error that the expansions leave in rho.
+---@param measured number What is estimated for those that the latest refinement improved, together.
+---@return number
+function Expansions:missed(measured)
+  local improved, others = 0, 0
+  for _, choice in ipairs(self) do
+    if choice.improved then
+      choice.missed = math.min(choice.missed, measured)
+      improved = improved + choice.missed
+    else
+      others = others + choice.missed
+    end
+  end
+  return math.min(improved, measured) + others
+end
+
+return expansions

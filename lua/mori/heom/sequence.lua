@@ -1,0 +1,128 @@
+-- Ever finer truncations of one system, and the estimate of the error that each leaves.
+--
+-- A step improves either the expansions of the baths or the hierarchy, whichever is to blame for more
+-- of the error. What it changes in the result then measures the error that is left on that side.
+local expansions = require "mori.heom.expansions"
+
+local sequence = {}
+
+-- The factor by which a step lowers the threshold.
+local THRESHOLD_STEP = 16
+-- For each side: the least share of a difference that is taken to remain after it, and the steepest
+-- fall of the estimate that is believed, since two results can agree by accident.
+local REMAINS = { baths = 0.8, hierarchy = 0.6 }
+local STEEPEST = { baths = 1 / 8, hierarchy = 1 / 30 }
+-- More terms in the baths are more for the hierarchy to leave out.
+local STALENESS = 1.4
+
+---@alias mori.heom.Side "baths"|"hierarchy"
+
+---@class mori.heom.Sequence
+---@field plan mori.heom.Plan
+---@field choices mori.heom.Expansions
+---@field truncation mori.heom.Truncation The present one.
+---@field count integer Its number.
+---@field errors table<mori.heom.Side, number> What is estimated to be left on each side.
+---@field differences table<mori.heom.Side, number> What the latest step on each side changed.
+local Sequence = {}
+Sequence.__index = Sequence
+
+---@param truncation mori.heom.Truncation
+function Sequence:adopt(truncation)
+  self.truncation, self.count = truncation, self.count + 1
+  if truncation.refined ~= "hierarchy" or self.count == 1 then
+    self.choices:adopt(truncation.expansions)
+  end
+end
+
+---@param system mori.heom.System
+---@param plan mori.heom.Plan
+---@param tol number
+---@return mori.heom.Sequence
+function sequence.new(system, plan, tol)
+  local first = plan.resume and plan.resume[1]
+  local window = {
+    time = first and first.time or plan.time,
+    frequency = first and first.frequency or math.max(system.frequency, plan.frequency or 0),
+  }
+  local choices = expansions.new(system, window, tol)
+  local prunes = plan.depth == nil
+  for _, bath in ipairs(system.baths) do
+    prunes = prunes or expansions.is_free(bath)
+  end
+  local self = setmetatable({ plan = plan, choices = choices, count = 0, differences = {} }, Sequence)
+  self:adopt(first or {
+    expansions = choices:first(tol), depth = plan.depth, threshold = prunes and math.min(tol, 1e-3) or 0,
+    time = window.time, frequency = window.frequency,
+  })
+  -- A bound holds within its window, which a calculation without an end outlasts.
+  self.errors = { baths = choices:missed(math.huge), hierarchy = math.huge }
+  if plan.lengthen and self.errors.baths > 0 then
+    self.errors.baths = math.huge
+  end
+  return self
+end
+
+---Takes in what the present truncation changed, and gives the error that it leaves.
+---@param difference number? Nil if it, or the one before it, gave no result.
+---@param frontier number The largest effect among the operators that it leaves out.
+---@return number
+function Sequence:judge(difference, frontier)
+  local side, errors = self.count > 1 and self.truncation.refined, self.errors
+  if side and difference then
+    local earlier = self.differences[side]
+    local ratio = earlier and earlier > 0 and math.min(difference / earlier, 0.75) or 0
+    local left = difference * math.max(REMAINS[side], ratio / (1 - ratio))
+    left = math.max(left, earlier and earlier * REMAINS[side] * STEEPEST[side] or 0)
+    errors[side], self.differences[side] = left, difference
+    if side == "baths" then
+      -- What their bounds cannot explain comes from pruning the new terms.
+      errors.baths = self.choices:missed(left)
+      errors.hierarchy = STALENESS * errors.hierarchy + math.max(0, left - errors.baths)
+    end
+  elseif side then
+    errors.hierarchy, errors.baths = math.huge, self.choices:missed(math.huge)
+  end
+  return errors.baths + (frontier > 0 and errors.hierarchy or 0)
+end
+
+---The present truncation, improved on one side; nil if that side is as good as it gets.
+---@param side mori.heom.Side
+---@param frontier number
+---@return mori.heom.Truncation?
+function Sequence:improved(side, frontier)
+  local old, lengthen = self.truncation, self.plan.lengthen == true
+  local new = {
+    expansions = old.expansions, depth = old.depth, threshold = old.threshold, time = old.time,
+    frequency = old.frequency, refined = side,
+  }
+  if side == "hierarchy" then
+    new.threshold = frontier / THRESHOLD_STEP
+    return frontier > 0 and new or nil
+  elseif lengthen then
+    new.time = 2 * old.time
+    self.choices:set_window{ time = new.time, frequency = new.frequency }
+  end
+  new.expansions = self.choices:better(lengthen)
+  return new.expansions and new or nil
+end
+
+---Moves to a finer truncation. False if none could bring the error within `allowed`.
+---@param frontier number
+---@param allowed number
+---@param unstable boolean Whether the present one gave no result; then the sides take turns.
+---@return boolean
+function Sequence:advance(frontier, allowed, unstable)
+  local first, second = "hierarchy", "baths"
+  if frontier == 0 or self.errors.baths > self.errors.hierarchy or unstable and self.truncation.refined == "hierarchy" then
+    first, second = second, first
+  end
+  local finer = self.plan.resume and self.plan.resume[self.count + 1] or self:improved(first, frontier)
+    or (unstable or self.errors[first] < allowed) and self:improved(second, frontier)
+  if finer then
+    self:adopt(finer)
+  end
+  return finer and true or false
+end
+
+return sequence

@@ -1,0 +1,172 @@
+/* The stationary state, by GMRES on (1 - exp(time L)) x = 0.
+ *
+ * Propagation is the preconditioner: it removes all that decays fast, and GMRES is left with the
+ * few slow modes. Whatever the dynamics conserves keeps its starting value, so two starts end in
+ * the same state only if there is just one. */
+#include <math.h>
+#include <string.h>
+
+#include "core/linalg.h"
+#include "core/random.h"
+#include "heom/engine.h"
+
+enum { MOST_DIRECTIONS = 60, ROUNDS = 9 };
+
+/* Of each propagation, and of the residual that is aimed at. */
+#define STEPPING_TOL 1e-13
+#define LEAST_RESIDUAL 3e-13
+
+typedef struct search {
+  mori_stepper stepper;
+  int length, directions;
+  double time, residual;
+  double *basis; /* [directions + 1][length] */
+  double triangle[MOST_DIRECTIONS][MOST_DIRECTIONS + 1]; /* by columns */
+  double cosine[MOST_DIRECTIONS], sine[MOST_DIRECTIONS], target[MOST_DIRECTIONS + 1];
+} search;
+
+static double *direction(const search *s, int k) { return s->basis + (size_t)k * s->length; }
+
+/* out = (exp(time L) - 1) x */
+static mori_status drift(search *s, const double *x, double *out) {
+  memcpy(s->stepper.state, x, s->stepper.length * sizeof *x);
+  mori_stepper_begin(&s->stepper, 0, s->time, STEPPING_TOL);
+  /* A direction is no density matrix: all its operators together can flow into rho. */
+  s->stepper.magnitude = cblas_dnrm2(s->length, x, 1);
+  MORI_TRY(mori_series_advance(&s->stepper, s->time));
+  for (int i = 0; i < s->length; i++) {
+    out[i] = s->stepper.state[i] - x[i];
+  }
+  return MORI_OK;
+}
+
+/* Makes direction k + 1 orthonormal to the earlier ones; `column` gets the overlaps. */
+static void orthonormalise(const search *s, int k, double *column) {
+  double *next = direction(s, k + 1);
+  for (int j = 0; j <= k; j++) {
+    column[j] = cblas_ddot(s->length, direction(s, j), 1, next, 1);
+    cblas_daxpy(s->length, -column[j], direction(s, j), 1, next, 1);
+  }
+  column[k + 1] = cblas_dnrm2(s->length, next, 1);
+  cblas_dscal(s->length, column[k + 1] > 0 ? 1 / column[k + 1] : 0, next, 1);
+}
+
+/* Rotates column k into the triangle. False if it adds nothing but rounding error. */
+static bool triangulate(search *s, int k) {
+  double *column = s->triangle[k];
+  for (int j = 0; j < k; j++) {
+    cblas_drot(1, &column[j], 1, &column[j + 1], 1, s->cosine[j], s->sine[j]);
+  }
+  const double pivot = hypot(column[k], column[k + 1]);
+  if (pivot < 100 * STEPPING_TOL) {
+    return false;
+  }
+  s->cosine[k] = column[k] / pivot;
+  s->sine[k] = column[k + 1] / pivot;
+  column[k] = pivot;
+  s->target[k + 1] = -s->sine[k] * s->target[k];
+  s->target[k] *= s->cosine[k];
+  return true;
+}
+
+/* One cycle of GMRES. */
+static mori_status improve(search *s, double *x, bool *converged) {
+  MORI_TRY(drift(s, x, s->basis));
+  s->target[0] = cblas_dnrm2(s->length, s->basis, 1);
+  cblas_dscal(s->length, s->target[0] > 0 ? -1 / s->target[0] : 0, s->basis, 1);
+  int used = 0;
+  for (; used < s->directions && fabs(s->target[used]) > s->residual; used++) {
+    MORI_TRY(drift(s, direction(s, used), direction(s, used + 1)));
+    orthonormalise(s, used, s->triangle[used]);
+    if (!triangulate(s, used)) {
+      break;
+    }
+  }
+  *converged = fabs(s->target[used]) <= s->residual;
+  cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, used, s->triangle[0],
+              MOST_DIRECTIONS + 1, s->target, 1);
+  for (int k = 0; k < used; k++) {
+    cblas_daxpy(s->length, s->target[k], direction(s, k), 1, x, 1);
+  }
+  return MORI_OK;
+}
+
+/* Longer propagation leaves fewer slow modes, so a cycle that fails is followed by an easier one. */
+static mori_status settle(search *s, double *x) {
+  for (int round = 0; round < ROUNDS; round++, s->time *= 4) {
+    bool converged = false;
+    MORI_TRY(improve(s, x, &converged));
+    if (converged) {
+      return MORI_OK;
+    }
+  }
+  return mori_fail(s->stepper.ctx, MORI_NUMERICAL,
+                   "the truncated hierarchy does not settle within a time of %.3g", s->time / 4);
+}
+
+/* The fully mixed state, or a state that shares no symmetry with any system. */
+static void choose_start(const mori_heom *heom, bool mixed, double *x) {
+  const size_t n = heom->levels;
+  mori_random random = {.seed = 1};
+  for (size_t i = 0; i < n; i++) {
+    for (size_t j = 0; j < n; j++) {
+      const double diagonal = mixed ? 1 / (double)n : 2 * (double)(i + 1) / (double)(n * (n + 1));
+      const double other = mixed ? 0 : (mori_random_uniform(&random) - 0.5) / (double)n;
+      x[(i * n + j) * heom->generator.width] = i == j ? diagonal : other;
+    }
+  }
+}
+
+/* Long enough to be worth a series: a few periods, or some tens of products. */
+static double first_time(const mori_spectrum *spectrum) {
+  const double rate = spectrum->highest / 12 + spectrum->fastest / 150;
+  return rate > 1e-290 ? 1 / rate : 1;
+}
+
+static mori_status compare(mori_context *ctx, const mori_heom *heom, const double *x,
+                           const double *other, double tol, double *error) {
+  *error = 0;
+  for (size_t i = 0; i < heom->generator.elements * heom->generator.width; i += heom->generator.width) {
+    *error = fmax(*error, fabs(x[i] - other[i]));
+  }
+  if (*error > fmax(tol, 1e-5)) {
+    return mori_fail(ctx, MORI_INVALID,
+                     "the steady state is not unique: two starts end %.2g apart. Something commutes "
+                     "with H and every coupling, or relaxes too slowly to tell. Add a bath or a "
+                     "Lindblad term that breaks the symmetry, or propagate the start that you mean.",
+                     *error);
+  }
+  return MORI_OK;
+}
+
+mori_status mori_heom_steady(mori_context *ctx, const mori_heom *heom, double tol,
+                             mori_complex *state, double *error) {
+  MORI_TRY(mori_heom_check_tol(ctx, tol));
+  const size_t length = heom->generator.length;
+  if (heom->drive_count > 0 || length > INT32_MAX) {
+    return mori_fail(ctx, MORI_INVALID,
+                     "a steady state needs a constant H, and under 2^31 numbers in the hierarchy.");
+  }
+  MORI_POOL(pool, ctx);
+  search *s = mori_take(&pool, 1, sizeof *s);
+  double *x = mori_take(&pool, 2 * length, sizeof *x);
+  if (pool.failed) {
+    return MORI_NO_MEMORY;
+  }
+  MORI_TRY(mori_stepper_init(&pool, heom, &s->stepper));
+  s->length = (int)length;
+  s->directions = (int)fmax(8, fmin(MOST_DIRECTIONS, 1e8 / (double)length));
+  s->time = first_time(&heom->spectrum);
+  s->residual = fmax(1e-6 * fmin(tol, 1e-5), LEAST_RESIDUAL);
+  s->basis = mori_take_raw(&pool, (size_t)(s->directions + 1) * length, sizeof *s->basis);
+  if (pool.failed) {
+    return MORI_NO_MEMORY;
+  }
+  for (size_t start = 0; start < 2; start++) {
+    choose_start(heom, start == 0, x + start * length);
+    MORI_TRY(settle(s, x + start * length));
+  }
+  memset(state, 0, heom->hierarchy.size * heom->generator.elements * sizeof *state);
+  mori_heom_unpack(heom, x, heom->hierarchy.size, 1, state);
+  return compare(ctx, heom, x, x + length, tol, error);
+}

@@ -1,0 +1,72 @@
+local mori = require "mori"
+local near = require("support").near
+
+local bath, heom, op = mori.bath, mori.heom, mori.op
+
+-- Under f(t) sx / 2 alone, <sz> is the cosine of the area under f.
+local function final_sz(drive, duration)
+  drive[1] = op.sx / 2
+  local run = heom.solve{ H = { drive }, rho0 = { 1, 0 }, times = { 0, duration }, observe = { sz = op.sz }, tol = 1e-7 }
+  return run.expect.sz[2]
+end
+
+describe("a drive", function()
+  it("turns a spin as the rotating frame says, within the estimated error", function()
+    local omega, rabi, times = 7, 0.8, mori.linspace(0, 40, 201)
+    local run = heom.solve{
+      H = {
+        omega / 2 * op.sz,
+        { rabi / 2 * op.sx, function(t) return math.cos(omega * t) end },
+        { rabi / 2 * op.sy, function(t) return math.sin(omega * t) end },
+      },
+      rho0 = { 1, 0 }, times = times, observe = { sz = op.sz }, tol = 1e-6,
+    }
+    near(run.expect.sz, mori.cos(rabi * times), run.errors.sz)
+  end)
+
+  it("is not stepped over when it is short", function()
+    local function rectangle(t) return t >= 61.3 and t < 61.31 and 100 or 0 end
+    local function gaussian(t) return math.exp(-((t - 47.1) / 1e-3) ^ 2) / 1e-3 end
+    near(final_sz({ [2] = rectangle }, 100), math.cos(1), 1e-7)
+    near(final_sz({ [2] = gaussian }, 100), math.cos(math.sqrt(math.pi)), 1e-7)
+  end)
+
+  it("is found from its breaks, however short", function()
+    local function spike(t) return math.exp(-((t - 0.7) / 1e-8) ^ 2) / 1e-8 end
+    near(final_sz({ [2] = spike, breaks = { 0.7 } }, 1), math.cos(math.sqrt(math.pi)), 1e-6)
+  end)
+
+  it("may jump and have kinks", function()
+    local function f(t) return t < 1.234 and math.sin(t) or math.abs(t - 2) end
+    near(final_sz({ [2] = f }, 3), math.cos(1 - math.cos(1.234) + 0.766 ^ 2 / 2 + 0.5), 1e-7)
+  end)
+
+  it("is interpolated between samples as asked, and is zero beyond them", function()
+    local times, values = { 1, 1.001, 1.003, 1.004 }, { 0, 500, 250, 0 }
+    near(final_sz({ times = times, values = values, interpolation = "step" }, 50), math.cos(1.25), 1e-7)
+    near(final_sz({ times = times, values = values, interpolation = "linear" }, 50), math.cos(1.125), 1e-7)
+    near(final_sz({ times = { 0, 1, 2, 3 }, values = { 0, 1, 8, 27 } }, 2), math.cos(4), 1e-7)
+  end)
+
+  it("that is constant acts like a part of H", function()
+    local function solve(H)
+      return heom.solve{
+        H = H, baths = { { op.sz, bath.drude{ lambda = 0.3, gamma = 2, T = 1 } } }, rho0 = { 1, 0 },
+        times = mori.linspace(0, 5, 11), observe = { sz = op.sz }, tol = 1e-6,
+      }.expect.sz
+    end
+    near(solve{ op.sz, { op.sx, function() return 0.7 end } }, solve{ op.sz, 0.7 * op.sx }, 4e-6)
+  end)
+
+  it("that commutes with the coupling only adds a phase, under a stiff bath", function()
+    local times = mori.linspace(0, 4, 21)
+    local function coherence(H)
+      return heom.solve{
+        H = H, baths = { { op.sz, bath.drude{ lambda = 0.05, gamma = 3, T = 0.5 } } }, rho0 = (1 + op.sx) / 2,
+        times = times, observe = { lower = { { 0, 0 }, { 1, 0 } } }, tol = 1e-5,
+      }.expect.lower
+    end
+    local phase = mori.exp(mori.complex(0, -2) * mori.sin(times))
+    near(coherence{ { op.sz, math.cos } }, phase * coherence(0 * op.sz), 2e-5)
+  end)
+end)

@@ -1,0 +1,150 @@
+local cases = require "support.heom_cases"
+local mori = require "mori"
+local near = require("support").near
+
+local bath, heom, op = mori.bath, mori.heom, mori.op
+
+local function distance(a, b)
+  local largest = 0
+  for k = 1, #a do
+    largest = math.max(largest, mori.abs((a[k] - b[k]):array()):max())
+  end
+  return largest
+end
+
+local function spin_boson(epsilon, lambda, gamma, beta, tol)
+  return heom.solve{
+    H = epsilon * op.sz + op.sx, baths = { { op.sz, bath.drude{ lambda = lambda, gamma = gamma, beta = beta } } },
+    rho0 = op.projector(2, 1), times = mori.linspace(0, 20, 81), observe = { sz = op.sz }, tol = tol,
+  }
+end
+
+describe("heom.solve with only tol", function()
+  it("is within tol of converged spin-boson dynamics, and knows its error", function()
+    local rows = mori.load("tests/data/heom/spin_boson.csv").data:totable()
+    for first = 1, #rows, 81 do
+      local exact = {}
+      for k = 1, 81 do
+        local sx, sy, sz = table.unpack(rows[first + k - 1], 6)
+        exact[k] = (1 + sx * op.sx + sy * op.sy + sz * op.sz) / 2
+      end
+      local epsilon, lambda, gamma, beta = table.unpack(rows[first])
+      for _, tol in ipairs{ 1e-4, 1e-6 } do
+        local run = spin_boson(epsilon, lambda, gamma, beta, tol)
+        assert.is_true(run.error <= tol)
+        near(distance(run.rho, exact), 0, math.min(tol, 2 * run.error + 2e-7))
+      end
+    end
+  end)
+
+  it("never errs by more than twice its estimate on random parameters", function()
+    math.randomseed(7)
+    for _ = 1, 12 do
+      local p = { math.random(), 0.1 + 0.9 * math.random(), 1 + 9 * math.random(), 0.1 + 0.9 * math.random() }
+      local run = spin_boson(p[1], p[2], p[3], p[4], 1e-4)
+      near(distance(run.rho, spin_boson(p[1], p[2], p[3], p[4], 1e-6).rho), 0, math.min(1e-4, 2 * run.error) + 1e-6)
+    end
+  end)
+
+  it("gives a closed system its unitary evolution", function()
+    local H, times = cases.hermitian(5, 3), mori.linspace(2, 9, 8)
+    local run = heom.solve{ H = H, rho0 = { 0, 0.6, 0, mori.complex(0, 0.8), 0 }, times = times, tol = 1e-10 }
+    local U = (mori.complex(0, -7) * H):exp()
+    near(distance({ run.rho[8] }, { U * run.rho[1] * U:dag() }), 0, run.error)
+    near(run.rho[1]:array()[2][4].im, -0.48, 1e-14)
+    assert.equal(1, run.size)
+  end)
+
+  it("lets a Lindblad term empty a level exponentially", function()
+    local times = mori.linspace(0, 30, 31)
+    local run = heom.solve{
+      H = op.sz, lindblad = { { { 0, 0 }, { 0.5, 0 } } }, rho0 = (1 + op.sx) / 2, times = times, tol = 1e-9,
+      observe = { up = op.projector(2, 1), lower = { { 0, 0 }, { 1, 0 } } },
+    }
+    near(run.expect.up, 0.5 * mori.exp(-0.25 * times), 1e-9)
+    near(run.expect.lower, 0.5 * mori.exp(mori.complex(-0.125, -2) * times), run.errors.lower)
+  end)
+
+  it("dephases exactly under one oscillating exponent", function()
+    local c, rate, times = mori.complex(0.3, -0.02), mori.complex(0.4, 2), mori.linspace(0, 6, 25)
+    local run = heom.solve{
+      H = 0 * op.sz, baths = { { op.projector(2, 1), bath.exponents{ coefficients = { c }, rates = { rate } } } },
+      rho0 = (1 + op.sx) / 2, times = times, observe = { coherence = { { 0, 0 }, { 1, 0 } } }, tol = 1e-8,
+    }
+    local lineshape = c / (rate * rate) * (mori.exp(-rate * times) + rate * times - 1)
+    near(run.expect.coherence, 0.5 * mori.exp(-lineshape), run.error)
+  end)
+
+  it("returns the start for a single time", function()
+    local run = heom.solve{
+      H = op.sx, baths = { { op.sz, bath.drude{ lambda = 1, gamma = 1, T = 1 } } }, rho0 = { 1, 0 }, times = { 3 },
+    }
+    assert.equal(0, distance(run.rho, { op.projector(2, 1) }))
+  end)
+end)
+
+describe("the physics", function()
+  local function solve(U, scale, origin)
+    local function turned(A) return U * A * U:dag() end
+    return heom.solve{
+      H = scale * turned(cases.hermitian(3, 1)) + origin,
+      baths = {
+        { turned(cases.hermitian(3, 2)), bath.drude{ lambda = 0.2 * scale, gamma = 2 * scale, T = scale } },
+        { turned(op.projector(3, 1)), bath.brownian{ lambda = 0.1 * scale, gamma = scale, omega = scale, T = scale } },
+      },
+      rho0 = turned(op.projector(3, 2)), times = mori.linspace(0, 5 / scale, 11), tol = 1e-5,
+      observe = { last = turned(op.projector(3, 3)) },
+    }.expect.last
+  end
+
+  it("does not depend on the basis, the units or the origin of energy", function()
+    local plain = solve(op.identity(3), 1, 0)
+    near(solve((mori.complex(0, 2) * cases.hermitian(3, 5)):exp(), 1, 0), plain, 2e-5)
+    near(solve(op.identity(3), 1e6, 0), plain, 2e-5)
+    near(solve(op.identity(3), 1e-5, 0), plain, 2e-5)
+    near(solve(op.identity(3), 1, 1e5), plain, 2e-5)
+  end)
+end)
+
+describe("a fixed truncation", function()
+  -- From QuTiP 5.3, by scripts/benchmarks/peers/heom.py at a tolerance of 1e-12, at every 20th time.
+  local depths = { spin_boson = 10, dense = 4, lindblad = 3, brownian = 6, driven = 5, sampled = 5, steady = 4 }
+  for name, depth in pairs(depths) do
+    it("gives QuTiP's values: " .. name, function()
+      local result, rho = cases.solve(cases[name](depth), 1e-7)
+      near(mori.load(("tests/data/heom/%s.npy"):format(name)), mori.stack(rho):slice{ 1, #rho, 20 }, 1e-7)
+      assert.is_nil(result.error)
+    end)
+  end
+
+  it("gives QuTiP's values for the FMO complex", function()
+    local run = cases.solve(cases.fmo(4), 1e-7)
+    assert.equal(3060, run.size)
+    for k, row in ipairs(mori.load("tests/data/heom/fmo_300K.csv").data:totable()) do
+      local rho = run.rho[k]:array()
+      for site = 1, 7 do
+        near(rho[site][site].re, row[site + 1], 1e-7)
+      end
+      near(rho[1][2].re, row[9], 1e-7)
+      near(rho[1][2].im, row[10], 1e-7)
+    end
+  end)
+
+  it("still converges the part that is left free", function()
+    local options = cases.options(cases.spin_boson(14), 1e-7)
+    local deep = heom.solve(options)
+    options.depth, options.tol = nil, 1e-6
+    local pruned = heom.solve(options)
+    near(distance(pruned.rho, deep.rho), 0, 1e-6)
+    assert.is_nil(pruned.error)
+    assert.is_true(pruned.size < deep.size / 4)
+  end)
+
+  it("has a cost that is known beforehand", function()
+    local options = cases.options(cases.spin_boson(10), 1e-7)
+    local cost, run = heom.cost(options), heom.solve(options)
+    assert.equal(run.size, cost.size)
+    near(cost.products / run.products, 1, 0.4)
+    assert.matches("1001 auxiliary operators to depth 10, fixed", tostring(run))
+  end)
+end)
