@@ -7,8 +7,8 @@ local door = require "mori.door"
 ---@alias mori.Index integer A position, counted from 1.
 ---@alias mori.Seed integer The same seed gives the same numbers, on any number of threads.
 ---@alias mori.Scalar mori.Float|mori.Complex A real or complex number.
----@alias mori.ArrayLike mori.Array|any[] An array, or a nested table of numbers.
----@alias mori.OperatorLike mori.Operator|mori.Array|any[] An operator, or a square matrix.
+---@alias mori.ArrayLike mori.Array|any[]|any[][] An array, or a nested table of numbers.
+---@alias mori.OperatorLike mori.Operator|mori.ArrayLike An operator, or a square matrix.
 ---@alias mori.Values mori.Scalar|boolean|mori.ArrayLike A number or an array.
 
 ---A small system in a large bath: exact dynamics, reduced models, and checks of one against the other.

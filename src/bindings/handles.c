@@ -1,11 +1,14 @@
 /* Native resources that the collector owns. */
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 #include "bindings/values.h"
 #include "core/memory.h"
 
 #define HANDLE "mori.Handle"
+/* Garbage of less than this is not worth a full collection. */
+#define SLACK_BYTES 32e6
 
 typedef struct handle {
   const mori_lua_kind *kind;
@@ -52,12 +55,27 @@ void *mori_lua_handle(lua_State *L, int index, const mori_lua_kind *kind) {
   return h->object;
 }
 
+/* The collector sees only a buffer's handle, so it is told of the rest. Its generational mode frees
+ * young buffers at once but would keep old ones, hence a full collection when their total doubles. */
+static void pace_collector(lua_State *L, const mori_context *ctx, double bytes) {
+  static const char live_key = 0;
+  lua_gc(L, LUA_GCSTEP, (int)fmin(bytes / 1024, INT_MAX / 2.0));
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &live_key);
+  double live = fmin(lua_tonumber(L, -1), (double)ctx->used + bytes);
+  lua_pop(L, 1);
+  if ((double)ctx->used > 2 * live + SLACK_BYTES + 1024.0 * lua_gc(L, LUA_GCCOUNT)) {
+    lua_gc(L, LUA_GCCOLLECT);
+    live = (double)ctx->used + bytes;
+  }
+  lua_pushnumber(L, live);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &live_key);
+}
+
 void **mori_lua_new_buffer(lua_State *L, double bytes, const char *what) {
   static const mori_lua_kind buffer = {"buffer", mori_free};
   mori_context *ctx = mori_lua_context(L);
-  /* The collector sees only the handle, so it is told of the rest. */
   if (bytes >= 1024 && lua_gc(L, LUA_GCISRUNNING) == 1) {
-    lua_gc(L, LUA_GCSTEP, bytes < 1e12 ? (int)(bytes / 1024) : INT_MAX / 2);
+    pace_collector(L, ctx, bytes);
   }
   if (mori_memory_check(ctx, bytes, what) != MORI_OK) {
     lua_gc(L, LUA_GCCOLLECT);

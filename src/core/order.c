@@ -21,6 +21,13 @@ static uint64_t key_of(double x) {
   return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
 }
 
+static double number_of(uint64_t key) {
+  const uint64_t bits = key >> 63 ? key ^ UINT64_C(1) << 63 : ~key;
+  double x;
+  memcpy(&x, &bits, sizeof x);
+  return x;
+}
+
 static void insertion_sort(entry *entries, size_t n) {
   for (size_t i = 1; i < n; i++) {
     const entry moving = entries[i];
@@ -92,7 +99,7 @@ mori_status mori_sort(mori_context *ctx, size_t rows, size_t n, const double *x,
     }
     MORI_TRY(mori_poll(ctx));
     for (size_t i = 0; sorted && i < n; i++) {
-      sorted[first + i] = x[first + entries[i].place];
+      sorted[first + i] = number_of(entries[i].key);
     }
     for (size_t i = 0; places && i < n; i++) {
       places[first + i] = (double)entries[i].place + 1;

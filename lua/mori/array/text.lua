@@ -52,7 +52,7 @@ local function cells(a)
     add(index)
   end
   shown[#shown + 1] = #a > LONGEST and "..." or nil
-  for index = #a - EDGE + 1, #a > LONGEST and #a or 0 do
+  for index = #a - (#a > LONGEST and EDGE or 0) + 1, #a do
     add(index)
   end
   return shown, width

@@ -54,8 +54,8 @@ function mori.angle(x) end
 ---@return any
 function mori.sqrt(x) end
 
----The exponential.
----@param x mori.Values
+---The exponential of each element. For an operator, use `A:exp()`.
+---@param x mori.Values|mori.Operator
 ---@return any
 function mori.exp(x) end
 

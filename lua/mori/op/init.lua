@@ -34,14 +34,20 @@ function op.__call(_, matrix)
   return as_operator(mori.array(matrix, "complex"))
 end
 
+---@param matrix mori.Scalar[][]
+---@return mori.Operator
+local function constant(matrix)
+  return native.freeze(as_operator(matrix))
+end
+
 ---Pauli's x. Like the other constants, it is read-only.
-op.sx = native.freeze(as_operator { { 0, 1 }, { 1, 0 } })
+op.sx = constant { { 0, 1 }, { 1, 0 } }
 
 ---Pauli's y.
-op.sy = native.freeze(as_operator { { 0, mori.complex(0, -1) }, { mori.complex(0, 1), 0 } })
+op.sy = constant { { 0, mori.complex(0, -1) }, { mori.complex(0, 1), 0 } }
 
 ---Pauli's z; the first level has sz = +1.
-op.sz = native.freeze(as_operator { { 1, 0 }, { 0, -1 } })
+op.sz = constant { { 1, 0 }, { 0, -1 } }
 
 ---The identity on n levels.
 ---@param n mori.Count
