@@ -34,7 +34,7 @@ NUMERICS := $(call objects,$(filter-out src/host/% src/bindings/%,$(SOURCES)))
 BINDINGS := $(call objects,$(filter src/bindings/%,$(SOURCES))) $(BUILD)/obj/library.o
 HOST := $(call objects,$(filter src/host/%,$(SOURCES)))
 
-.PHONY: all clean flags
+.PHONY: all clean flags test-programs
 .DELETE_ON_ERROR:
 all: $(BUILD)/mori $(BUILD)/libmori.a $(BUILD)/libmori.so $(BUILD)/lua/mori.so
 
@@ -74,6 +74,16 @@ $(BUILD)/library.c: $(LUA_SOURCES) $(shell find lua -type d) $(wildcard scripts/
 $(BUILD)/obj/library.o: $(BUILD)/library.c src/bindings/library.h
 	@mkdir -p $(@D)
 	$(CC) $(MORI_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+test-programs: $(BUILD)/tests/allocator $(BUILD)/tests/guard.so
+
+$(BUILD)/tests/allocator: tests/faults/allocator.c $(BUILD)/libmori.so
+	@mkdir -p $(@D)
+	$(LINK) $(MORI_CFLAGS) -o $@ $< -L$(BUILD) -lmori '-Wl,-rpath,$$ORIGIN/..' $(LUA_LIBS)
+
+$(BUILD)/tests/%.so: tests/support/%.c
+	@mkdir -p $(@D)
+	$(LINK) $(MORI_CFLAGS) -shared -o $@ $<
 
 flags:
 	@echo $(MORI_CFLAGS)
