@@ -1,6 +1,7 @@
 /* The mori program: opens a state, and hands the command line to the Lua module mori.cli. */
 #include <lauxlib.h>
 #include <lualib.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +42,16 @@ static void push_host(lua_State *L, program *self) {
   lua_setfield(L, -2, "arguments");
 }
 
+/* Array arithmetic makes and drops large blocks. A generational collector frees them at once, and
+ * malloc then hands the same warm pages out again, if it has not given them back to the kernel. */
+static void favour_temporaries(lua_State *L) {
+  lua_gc(L, LUA_GCGEN, 0, 0);
+#ifdef M_MMAP_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
 static int run(lua_State *L) {
   program *self = lua_touserdata(L, 1);
   const mori_settings settings = {
@@ -52,6 +63,7 @@ static int run(lua_State *L) {
   if (mori_lua_open(L, &settings) != MORI_OK) {
     return lua_error(L);
   }
+  favour_temporaries(L);
   mori_bar_guard_output(L, &self->bar);
   mori_interrupt_watch(L);
   lua_getglobal(L, "require");

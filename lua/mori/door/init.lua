@@ -145,8 +145,8 @@ local function namespace_metatable(class)
     return class.name
   end
   if class.members.__call then
-    metatable.__call = native.wrap(function(namespace, ...)
-      return namespace.__call(namespace, ...)
+    metatable.__call = native.wrap(function(_, ...)
+      return made[class.name]:__call(...)
     end, class.name:match "[^.]*$", assert, { native.kind.any }, true)
   end
   return metatable
