@@ -23,7 +23,7 @@ SIMD_BUILDS := base $(if $(X86),v3 v4)
 
 # OpenBLAS comes first, so that GSL and LAPACKE find BLAS and LAPACK in it.
 LIBS := -L$(BLAS_DIR) -Wl,-rpath,$(BLAS_DIR) -Wl,--no-as-needed -lopenblas -Wl,--as-needed -llapacke -lgsl \
-  $(call pkg,--libs hdf5) -lfftw3_threads -lfftw3 $(if $(X86),-lsleefgnuabi) -lumfpack -lklu -lm -ldl
+  $(call pkg,--libs hdf5) -lfftw3_threads -lfftw3 $(if $(X86),-lsleef) -lumfpack -lklu -lm -ldl
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -fopenmp
 
 SOURCES := $(sort $(shell find src -name '*.c'))

@@ -38,17 +38,17 @@ typedef mori_complex cplx;
   VECTOR_LOOP(real_##name, 1, mori_v##name(a))                                                     \
   LOOP(complex_##name, 1, cplx, cplx, c##name(a))
 
-MORI_SLEEF(tan, "")
-MORI_SLEEF(asin, "")
-MORI_SLEEF(acos, "")
-MORI_SLEEF(atan, "")
-MORI_SLEEF(log10, "")
-MORI_SLEEF(log1p, "")
-MORI_SLEEF(erf, "")
+MORI_SLEEF(tan, u10)
+MORI_SLEEF(asin, u10)
+MORI_SLEEF(acos, u10)
+MORI_SLEEF(atan, u10)
+MORI_SLEEF(log10, u10)
+MORI_SLEEF(log1p, u10)
+MORI_SLEEF(erf, u10)
 
-#ifdef MORI_VECTOR_ABI
-mori_vec mori_vpow(mori_vec, mori_vec) __asm__(MORI_VECTOR_ABI "vv_pow");
-mori_vec mori_vatan2(mori_vec, mori_vec) __asm__(MORI_VECTOR_ABI "vv_atan2");
+#ifdef MORI_SLEEF_NAME
+mori_vec mori_vpow(mori_vec, mori_vec) __asm__(MORI_SLEEF_NAME(pow, u10));
+mori_vec mori_vatan2(mori_vec, mori_vec) __asm__(MORI_SLEEF_NAME(atan2, u10));
 VECTOR_LOOP(real_power, 2, mori_vpow(a, b))
 VECTOR_LOOP(real_atan2, 2, mori_vatan2(a, b))
 #else

@@ -11,13 +11,13 @@
 
 #if defined(__AVX512F__)
 #define MORI_LANES 8
-#define MORI_VECTOR_ABI "_ZGVeN8"
+#define MORI_SLEEF_NAME(name, ulp) "Sleef_" #name "d8_" #ulp "avx512f"
 #elif defined(__AVX2__)
 #define MORI_LANES 4
-#define MORI_VECTOR_ABI "_ZGVdN4"
+#define MORI_SLEEF_NAME(name, ulp) "Sleef_" #name "d4_" #ulp "avx2"
 #elif defined(__x86_64__)
 #define MORI_LANES 2
-#define MORI_VECTOR_ABI "_ZGVbN2"
+#define MORI_SLEEF_NAME(name, ulp) "Sleef_" #name "d2_" #ulp "sse2"
 #else
 #define MORI_LANES 2
 #endif
@@ -72,20 +72,21 @@ MORI_INLINE double mori_vsum(mori_vec v) {
     return v;                                                                                      \
   }
 
-/* mori_vexp, mori_vlog and so on, from SLEEF: within 1 ulp, or 3.5 with the suffix _u35. */
-#ifdef MORI_VECTOR_ABI
-#define MORI_SLEEF(name, suffix)                                                                   \
-  mori_vec mori_v##name(mori_vec) __asm__(MORI_VECTOR_ABI "v_" #name suffix);
+/* mori_vexp, mori_vlog and so on, from SLEEF: within 1 ulp (u10) or 3.5 (u35). These are SLEEF's
+ * own names: under those of the vector ABI, a host that links glibc's libmvec crashes as it starts.
+ */
+#ifdef MORI_SLEEF_NAME
+#define MORI_SLEEF(name, ulp) mori_vec mori_v##name(mori_vec) __asm__(MORI_SLEEF_NAME(name, ulp));
 #else
-#define MORI_SLEEF(name, suffix) MORI_LANEWISE(name)
+#define MORI_SLEEF(name, ulp) MORI_LANEWISE(name)
 #endif
 
 MORI_LANEWISE(sqrt)
-MORI_SLEEF(exp, "")
-MORI_SLEEF(expm1, "")
-MORI_SLEEF(log, "_u35")
-MORI_SLEEF(sin, "_u35")
-MORI_SLEEF(cos, "_u35")
-MORI_SLEEF(tanh, "_u35")
+MORI_SLEEF(exp, u10)
+MORI_SLEEF(expm1, u10)
+MORI_SLEEF(log, u35)
+MORI_SLEEF(sin, u35)
+MORI_SLEEF(cos, u35)
+MORI_SLEEF(tanh, u35)
 
 #endif
