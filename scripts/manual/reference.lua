@@ -3,6 +3,7 @@ local catalog = require "mori.help.catalog"
 local files = require "mori.io.files"
 local mori = require "mori"
 local page = require "mori.help.page"
+local parameters = require "mori.recipe.parameters"
 
 local NOTICE = "<!-- Made from the annotations by `make reference`. Edit those, not this. -->"
 
@@ -45,16 +46,16 @@ local function linked(type)
   end))
 end
 
----@param topic mori.help.Topic
 ---@param section mori.help.Section
+---@param owner string? The class whose members are listed.
 ---@return string
-local function table_of(topic, section)
+local function table_of(section, owner)
   local typed = section.rows[1].type
-  local lines = { ("| %s |%s Meaning |"):format(section.title, typed and " Type |" or ""), "|---|---|" .. (typed and "---|" or "") }
+  local lines = { "| " .. section.title .. (typed and " | Type | Meaning |\n|---|---|---|" or " | Meaning |\n|---|---|") }
   for _, row in ipairs(section.rows) do
     local name = ("`%s%s`"):format(row.name:gsub("|", "\\|"), row.optional and "?" or "")
-    if topic.class and not typed then
-      name = ("[%s](%s)"):format(name, link(topic.name .. "." .. row.name))
+    if owner and not typed then
+      name = ("[%s](%s)"):format(name, link(owner .. "." .. row.name))
     end
     lines[#lines + 1] = ("| %s |%s %s |"):format(name, typed and " " .. linked(row.type) .. " |" or "", cell(row.doc))
   end
@@ -72,7 +73,7 @@ local function article(topic)
     return "\n" .. escaped(line)
   end):sub(2) or nil
   for _, section in ipairs(page.sections(topic)) do
-    parts[#parts + 1] = section.of and "Options: " .. linked(section.of) .. "." or table_of(topic, section)
+    parts[#parts + 1] = section.of and "Options: " .. linked(section.of) .. "." or table_of(section, topic.class and topic.name)
   end
   return table.concat(parts, "\n\n")
 end
@@ -100,10 +101,11 @@ local recipes = { "# Recipes" }
 for name, recipe in pairs(mori.recipes) do
   local rows = {}
   for i, parameter in ipairs(recipe.parameters) do
-    local term = require("mori.recipe.parameters").with_default(parameter)
+    local term = parameters.with_default(parameter)
     rows[i] = { name = term, type = parameter.type, doc = parameter[3] }
   end
-  recipes[#recipes + 1] = ("## %s\n\n%s\n\n%s"):format(name, escaped(recipe.about), table_of({}, { title = "Parameters", rows = rows }))
+  local listing = table_of({ title = "Parameters", rows = rows })
+  recipes[#recipes + 1] = ("## %s\n\n%s\n\n%s"):format(name, escaped(recipe.about), listing)
 end
 write("recipes", recipes)
 

@@ -32,7 +32,8 @@ local function print_member(variable, member)
   for _, result in ipairs(member.returns) do
     annotate("return", result)
   end
-  print(("function %s%s%s(%s) end"):format(variable, member.method and ":" or ".", member.name, table.concat(names, ", ")))
+  local name = variable .. (member.method and ":" or ".") .. member.name
+  print(("function %s(%s) end"):format(name, table.concat(names, ", ")))
 end
 
 ---A namespace is declared as the global that the program makes; any other class, as a local of its own block.

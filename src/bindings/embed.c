@@ -1,4 +1,5 @@
-/* What only a host needs: its own functions as Lua values, and a state shut off from the machine. */
+/* What only a host needs: its own functions as Lua values, and a state shut off from the machine.
+ */
 #include <lualib.h>
 #include <string.h>
 
@@ -35,7 +36,8 @@ bool mori_lua_to_function(lua_State *L, int index, mori_function *function) {
   return true;
 }
 
-/* Empties a standard library of all but the names in `kept`, each of which has a space on both sides. */
+/* Empties a standard library of all but the names in `kept`, each of which has a space on both
+ * sides. */
 static void keep_only(lua_State *L, const char *library, const char *kept) {
   if (lua_getglobal(L, library) == LUA_TTABLE) {
     for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 2)) {

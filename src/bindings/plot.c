@@ -120,8 +120,9 @@ static int terminal(lua_State *L) {
 
 MORI_NATIVE(plot) {
   static const luaL_Reg functions[] = {
-      {"extent", extent}, {"place", place},   {"line", line},       {"points", points},
-      {"band", band},     {"raster", raster}, {"gnuplot", gnuplot}, {"terminal", terminal}, {NULL, NULL},
+      {"extent", extent},   {"place", place},       {"line", line},
+      {"points", points},   {"band", band},         {"raster", raster},
+      {"gnuplot", gnuplot}, {"terminal", terminal}, {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -56,7 +56,8 @@ static void draw(mori_bar *bar, double now) {
   memset(cells, '-', CELLS);
   memset(cells, '#', (size_t)(CELLS * bar->fraction));
   /* Wrapping is off meanwhile, so that a narrow terminal cuts the line instead of scrolling. */
-  (void)fprintf(stderr, "\r\033[?7l%s [%s] %d%%%s\033[K\033[?7h\r", bar->task, cells, percent, left);
+  (void)fprintf(stderr, "\r\033[?7l%s [%s] %d%%%s\033[K\033[?7h\r", bar->task, cells, percent,
+                left);
   bar->visible = true;
 }
 

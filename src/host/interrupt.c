@@ -5,7 +5,8 @@
 #include "bindings/bindings.h"
 #include "host/host.h"
 
-/* Lua instructions in which a script that caught the error may tidy up before it is raised again. */
+/* Lua instructions in which a script that caught the error may tidy up before it is raised again.
+ */
 #define SCRIPT_GRACE 100000
 /* Mori's own Lua code is given this many to reach a native call, which is a clean place to stop. */
 #define LIBRARY_GRACE 1000000

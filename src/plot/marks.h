@@ -35,7 +35,8 @@ void mori_plot_extent(size_t n, const double *values, const double *across, bool
 /* Panel coordinates. On a logarithmic axis, a value that is not positive goes to minus infinity. */
 void mori_plot_place(mori_plot_axis axis, size_t n, const double *values, double *placed);
 
-/* Numbers that the three functions below may write for each sample: a gap and a stroke's two ends. */
+/* Numbers that the three functions below may write for each sample: a gap and a stroke's two ends.
+ */
 #define MORI_PLOT_ROOM 6
 
 /* Each writes rows of (x, y), or of (x, y, top) for a band, and sets `count` to their number. */

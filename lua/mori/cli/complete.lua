@@ -94,7 +94,8 @@ local function fields_of(nodes)
   end
   for _, node in ipairs(nodes) do
     local topic = catalog.type_named(node.name)
-    for _, entry in ipairs(topic and topic.class.kind == "options" and catalog.fields(node.name) or node.fields or {}) do
+    local options = topic and topic.class.kind == "options"
+    for _, entry in ipairs(options and catalog.fields(node.name) or node.fields or {}) do
       add(entry.name, entry.type or entry.node)
     end
     for _, part in ipairs(node) do

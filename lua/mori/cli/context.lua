@@ -48,7 +48,7 @@ function context.at_end(code)
   local at = code:find "[][(){},;'\"]"
   while at do
     local mark = code:sub(at, at)
-    local done = at
+    local done = at --[[@as integer?]]
     if mark == "'" or mark == '"' then
       done = end_of_string(code, at)
       if not done then

@@ -10,9 +10,11 @@ local MOST_ITEMS, MOST_DEPTH, MOST_CHARACTERS = 40, 4, 200
 ---@param value string
 ---@return string
 local function quoted(value)
-  local cut = #value > MOST_CHARACTERS and (utf8.len(value) and utf8.offset(value, 0, MOST_CHARACTERS) or MOST_CHARACTERS)
-  local literal = ("%q"):format(cut and value:sub(1, cut - 1) or value):gsub("\\\n", "\\n")
-  return cut and ("%s... (%d bytes)"):format(literal, #value) or literal
+  local characters = utf8.len(value) or 0
+  local start = value:sub(1, characters > 0 and utf8.offset(value, math.min(characters, MOST_CHARACTERS) + 1) - 1
+    or MOST_CHARACTERS)
+  local literal = ("%q"):format(start):gsub("\\\n", "\\n")
+  return #start < #value and ("%s... (%d bytes)"):format(literal, #value) or literal
 end
 
 ---@param a any

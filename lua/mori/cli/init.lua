@@ -55,7 +55,8 @@ local function read_options(arguments)
     elseif option == "-h" or option == "--help" then
       plan.answer = USAGE
     else
-      report.misuse(("unknown option '%s'; %s"):format(option, report.hint(option, { "--help", "--version" }, "mori --help")))
+      local hint = report.hint(option, { "--help", "--version" }, "mori --help")
+      report.misuse(("unknown option '%s'; %s"):format(option, hint))
     end
     i = i + 1
   end

@@ -131,11 +131,11 @@ function catalog.topic_of(value)
 end
 
 ---The alternatives of a type, with its unions and aliases opened.
----@param type string|mori.door.Node
+---@param wanted string|mori.door.Node
 ---@param into? mori.door.Node[]
 ---@return mori.door.Node[]
-function catalog.choices(type, into)
-  local node, choices = type.form and type or syntax.parse(type), into or {}
+function catalog.choices(wanted, into)
+  local node, choices = type(wanted) == "table" and wanted or syntax.parse(tostring(wanted)), into or {}
   if node.form == "union" then
     for _, part in ipairs(node) do
       catalog.choices(part, choices)

@@ -35,14 +35,14 @@ end
 ---@return mori.help.Topic[]
 local function search(word)
   local wanted, ending, mentioning, names = "." .. word:gsub(":", "."), {}, {}, {}
-  for i, topic in ipairs(catalog.all()) do
+  for _, topic in ipairs(catalog.all()) do
     local name = "." .. topic.name:gsub(":", ".")
     if name == wanted or name == ".mori" .. wanted then
       return { topic }
     end
     ending[#ending + 1] = name:sub(-#wanted) == wanted and topic or nil
     mentioning[#mentioning + 1] = (name .. " " .. topic.doc):lower():find(word:lower(), 1, true) and topic
-    names[i] = topic.name:gsub("^mori%.", "")
+    names[#names + 1] = topic.member and topic.name:gsub("^mori%.", "") or nil
   end
   if #mentioning + #ending == 0 then
     door.fail("nothing is called %s or mentions it; %s", door.show(word), door.suggest(word:gsub("^mori%.", ""), names))

@@ -83,15 +83,15 @@ local function function_sections(member)
 end
 
 ---@param class mori.schema.Class
----@param prefix string Of the sections' titles.
+---@param suffix string Of the sections' titles.
 ---@return mori.help.Section[]
-local function class_sections(class, prefix)
+local function class_sections(class, suffix)
   if class.kind == "namespace" then
     return { { title = "Members", rows = member_rows(class.name) } }
   end
   return {
-    { title = "Fields" .. prefix, rows = catalog.fields(class.name) },
-    { title = "Methods" .. prefix, rows = member_rows(class.name) },
+    { title = "Fields" .. suffix, rows = catalog.fields(class.name) },
+    { title = "Methods" .. suffix, rows = member_rows(class.name) },
   }
 end
 
@@ -103,7 +103,8 @@ local FAMILIAR = { ["mori.Array"] = true, ["mori.Operator"] = true, ["mori.Compl
 ---@return mori.help.Section[]
 function page.sections(topic, with_result)
   local member = topic.member
-  local sections = topic.class and class_sections(topic.class, "") or member and member.params and function_sections(member) or {}
+  local sections = topic.class and class_sections(topic.class, "")
+    or member and member.params and function_sections(member) or {}
   local result = with_result and member and member.returns and member.returns[1]
   local class = result and only_class(result.type)
   if class and not FAMILIAR[class.name] then

@@ -69,7 +69,7 @@ local function linear_ticks(low, high, most, add)
   local ratio = rough / step
   step = step * (ratio <= 1.01 and 1 or ratio <= 2.01 and 2 or ratio <= 5.01 and 5 or 10)
   local first, last = math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6)
-  if last - first < 2 then
+  if last - first < (most < 4 and 1 or 2) then
     return linear_ticks(low, high, most * 1.5, add)
   end
   for k = first, last do

@@ -157,7 +157,8 @@ function Script:style(kind, look, crowd)
     return ("fillcolor %s fillstyle transparent solid 0.3 noborder"):format(color)
   end
   local size = self.format.point * look.width * (crowd <= 100 and 0.85 or crowd <= 2000 and 0.6 or 0.45)
-  local line = ("linewidth %.2f dashtype %s"):format(1.6 * look.width * self.format.line, look.dash and "(4,4)" or "solid")
+  local width = 1.6 * look.width * self.format.line
+  local line = ("linewidth %.2f dashtype %s"):format(width, look.dash and "(4,4)" or "solid")
   local point = ("pointtype 7 pointsize %.2f"):format(size)
   return ("linecolor %s %s %s"):format(color, kind ~= "points" and line or "", kind ~= "line" and point or "")
 end

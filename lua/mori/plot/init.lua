@@ -50,7 +50,7 @@ local mori = door.namespace "mori"
 ---@class mori.plot.Figure: mori.plot.Panel
 ---@field panels? mori.plot.Panel[] Several panels, row by row.
 ---@field columns? mori.Count Panels in a row. Default: about as many as there are rows.
----@field size? [mori.Positive, mori.Positive] Width and height, in units of 1/96 inch. Default 640 by 420 for one panel.
+---@field size? [mori.Positive, mori.Positive] Width and height, in 1/96 inch. Default 640 by 420 for one panel.
 ---@field file? string Ends in .png, .svg or .pdf. Without it, the plot is printed as text.
 
 local MOST_PANELS = 100

@@ -134,12 +134,13 @@ local function place_legend(frame, panel, cell, redraw)
   width, height = width / (box.right - box.left), height / (box.top - box.bottom)
   local corner, hidden = emptiest(frame.scene, width, height)
   if height > 0.9 or hidden > 0 and height > 0.4 and width < 0.5 then
-    corner = "outside"
+    frame.corner = "outside"
   elseif hidden > 0 and height <= 0.4 and not panel.yrange and not frame.scene.z then
     frame.scene = redraw(height / (1 - height))
-    corner = emptiest(frame.scene, width, height)
+    frame.corner = emptiest(frame.scene, width, height)
+  else
+    frame.corner = corner
   end
-  frame.corner = corner
 end
 
 ---@param panel mori.plot.Panel

@@ -27,6 +27,7 @@ local scene = {}
 ---@field headroom? number More free space above the data, as a share of their span.
 
 local MARGIN = 0.04
+local LEVELS = { heat = 1, band = 2, line = 3, points = 3 }
 local EDGE_TO_EDGE = { 0, 1 }
 
 ---@param extent mori.plot.Extent
@@ -53,7 +54,7 @@ local function extent_of(layers, name, log, across)
     local window = layer.kind ~= "heat" and across[layer] or nil
     include(extent, layer[name], log, window)
     include(extent, name == "y" and layer.top or nil, log, window)
-    grounded, tiled = grounded or layer.grounded, tiled or layer.kind == "heat"
+    grounded, tiled = grounded or layer.grounded == true, tiled or layer.kind == "heat"
     margin = name == "x" and (layer.kind == "points" or layer.grounded) and MARGIN or margin
   end
   extent.above = tiled and 0 or margin
@@ -100,6 +101,19 @@ local function horizontal_axis(panel, layers, most)
   return axis.new(panel, "x", extent, most * math.min(1, 7 / (widest + 2)))
 end
 
+---Heat maps, then bands, then lines and points, each in the order given.
+---@param layers mori.plot.Layer[]
+---@return mori.plot.Layer[]
+local function back_to_front(layers)
+  local ordered = {}
+  for level = 1, 3 do
+    for _, layer in ipairs(layers) do
+      ordered[#ordered + 1] = LEVELS[layer.kind] == level and layer or nil
+    end
+  end
+  return ordered
+end
+
 ---@param panel mori.plot.Panel
 ---@param layers mori.plot.Layer[]
 ---@param room mori.plot.Room
@@ -120,7 +134,7 @@ function scene.new(panel, layers, room)
     door.fail("zlabel, zlog and zrange belong to a heat map, and this panel has none.")
   end
   self.y = vertical_axis(panel, layers, x, room)
-  for _, layer in ipairs(layers) do
+  for _, layer in ipairs(back_to_front(layers)) do
     local rows = rows_of(self, layer, x[layer] or mori.array(EDGE_TO_EDGE), room.grids[layer.kind])
     self.marks[#self.marks + 1] = #rows > 0 and { kind = layer.kind, rows = rows, layer = layer } or nil
   end

@@ -49,9 +49,10 @@ end
 ---@param level number Between 0 and 1.
 ---@return string
 local function shade(screen, level)
-  local scale = screen.colored and colors.SCALE or SHADES
-  local step = scale[math.floor(math.min(math.max(level, 0), 0.999) * #scale) + 1]
-  return screen.colored and paint(screen, "█", step) or step
+  local function step(scale)
+    return scale[math.floor(math.min(math.max(level, 0), 0.999) * #scale) + 1]
+  end
+  return screen.colored and paint(screen, "█", step(colors.SCALE)) or step(SHADES)
 end
 
 ---@param view mori.plot.Scene

@@ -1,5 +1,4 @@
 local door = require "mori.door"
-local files = require "mori.io.files"
 local output = require "mori.recipe.output"
 local parameters = require "mori.recipe.parameters"
 
@@ -41,7 +40,7 @@ function mori.recipe(options)
     about = options.about or "",
     parameters = parameters.declare(options.parameters or {}),
     run = options.run,
-  }, Recipe)
+  }, Recipe --[[@as table]])
 end
 
 ---What is stored: the fields of the results, and how they were made.
@@ -66,18 +65,9 @@ function Recipe:__call(given)
   local record = { name = self.name, parameters = parameters.record(self, p), seed = p.seed, version = mori.version }
   local heading = ("mori %s\n%s\n\n"):format(mori.version, parameters.command(self, p))
   local out = output.new(p.folder, p.quiet)
-  if p.folder then
-    files.make_folder(p.folder)
-  end
   math.randomseed(p.seed)
   local results = self.run(p, out)
-  if p.folder then
-    files.write(out:path "report.txt", heading .. table.concat(out.printed))
-    mori.save(out:path "results.h5", stored_form(results, record))
-  end
-  if out.failure then
-    error(("%s\nThe run went on, and its results are in %s."):format(out.failure, p.folder), 0)
-  end
+  output.finish(out, heading, stored_form(results, record))
   return results
 end
 

@@ -1,4 +1,5 @@
 local door = require "mori.door"
+local files = require "mori.io.files"
 local mori = require "mori"
 
 local output = {}
@@ -15,7 +16,24 @@ local Output = door.class "mori.recipe.Output"
 ---@param quiet boolean
 ---@return mori.recipe.Output
 function output.new(folder, quiet)
+  if folder then
+    files.make_folder(folder)
+  end
   return setmetatable({ folder = folder, quiet = quiet, printed = {} }, Output)
+end
+
+---Stores what a run made, and then raises the error of a figure, if one failed.
+---@param out mori.recipe.Output
+---@param heading string The start of the report.
+---@param results table
+function output.finish(out, heading, results)
+  if out.folder then
+    files.write(out.folder .. "/report.txt", heading .. table.concat(out.printed))
+    mori.save(out.folder .. "/results.h5", results)
+  end
+  if out.failure then
+    error(("%s\nThe run went on, and its results are in %s."):format(out.failure, out.folder), 0)
+  end
 end
 
 ---Prints, as `print` does, and keeps the line for the run's report.txt.

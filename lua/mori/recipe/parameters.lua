@@ -69,8 +69,11 @@ local function named(recipe, name)
   for i, parameter in ipairs(recipe.parameters) do
     names[i] = parameter[1]
   end
-  return find(recipe.parameters, name)
-    or door.fail("%s has no parameter %s; %s", recipe.name, door.show(name), door.suggest(name, names))
+  local parameter = find(recipe.parameters, name)
+  if not parameter then
+    door.fail("%s has no parameter %s; %s", recipe.name, door.show(name), door.suggest(name, names))
+  end
+  return parameter --[[@as mori.recipe.Parameter]]
 end
 
 ---A list is copied, so that a run cannot change the default of the next.
@@ -144,7 +147,8 @@ end
 ---@param word string
 ---@return any
 function parameters.parse(recipe, name, word)
-  local wanted, candidates = named(recipe, name).type, readings(word)
+  local wanted = named(recipe, name).type --[[@as string]]
+  local candidates = readings(word)
   for _, value in ipairs(candidates) do
     if fits(wanted, value) then
       local counts = math.type(value) == "float" and not fits(wanted, value + 0.5)

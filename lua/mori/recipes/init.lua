@@ -18,7 +18,10 @@ local shelf = { __name = "mori.recipes" }
 ---@param name any
 ---@return mori.Recipe
 function shelf.__index(_, name)
-  return (require(known[name] or door.fail("there is no recipe %s; %s", door.show(name), door.suggest(name, names))))
+  if not known[name] then
+    door.fail("there is no recipe %s; %s", door.show(name), door.suggest(name, names))
+  end
+  return (require(known[name]))
 end
 
 ---@param recipes table

@@ -21,9 +21,9 @@ void mori_lua_push_shared(lua_State *L, const mori_array *array, void (*release)
 /* The array or operator at `index`, or NULL. Valid while Lua holds the value. */
 const mori_array *mori_lua_to_array(lua_State *L, int index);
 
-/* Pushes a Lua function, of a number or an array, that calls the host's. Where Mori takes a function
- * of one variable, as a spectral density or a potential, it calls this one directly, on many points at
- * a time. `function.user` must live as long as Lua holds the value. */
+/* Pushes a Lua function, of a number or an array, that calls the host's. Where Mori takes a
+ * function of one variable, as a spectral density or a potential, it calls this one directly, on
+ * many points at a time. `function.user` must live as long as Lua holds the value. */
 void mori_lua_push_function(lua_State *L, mori_function function);
 
 /* Takes from Lua's standard libraries all that reaches files, processes or native code, and leaves

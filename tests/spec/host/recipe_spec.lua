@@ -63,7 +63,7 @@ describe("a recipe", function()
     support.fails(function() toy { rate = -1 } end, "rate")
     support.fails(function() toy { folder = "" } end, "folder is empty")
     support.fails(function() mori.recipe { name = "../a", run = print } end, "use letters")
-    support.fails(function() mori.recipe { name = "a", parameters = { { "b" }, { "b" } }, run = print } end, "of its own")
+    support.fails(function() mori.recipe { name = "a", parameters = { { "b" }, { "b" } }, run = next } end, "its own")
     support.fails(function() return mori.recipes.nothing_like_it end, "there is no recipe")
   end)
 

@@ -84,7 +84,7 @@ describe("thinning", function()
   it("gives a pixel its own cell of a heat map, or the mean of those it covers", function()
     local z = { { 1, 2, 3, 0 / 0 } }
     support.near(native.raster({ columns = 2, rows = 1 }, { 0, 0.25, 0.5, 0.75, 1 }, { 0, 1 }, z), { { 1.5, 3 } }, 0)
-    support.near(native.raster({ columns = 4, rows = 1 }, { 1, 0.75, 0 }, { 0, 1 }, { { 1, 2 } }), { { 2, 2, 2, 1 } }, 0)
+    support.near(native.raster({ columns = 4, rows = 1 }, { 1, 0.75, 0 }, { 0, 1 }, { { 1, 2 } }), { { 2, 2, 2, 1 } })
   end)
 end)
 
