@@ -24,6 +24,15 @@ end
 
 local heading = {}
 
+---Whether a field that is no number looks like a spoilt one: 1.5x, (1.5), about 1.5, #DIV/0!, ****, or wide digits.
+---@param field string
+---@return boolean
+function heading.is_slip(field)
+  local before, after = field:match "^(%D*)%d+[.,]?%d*(%D*)$"
+  local bare = before and (not before:find "[%a\128-\255]" or before:find "%s$" and after == "" and field:find "%d[.,]%d")
+  return (bare or field:find "^#%u" or field:find "^%*+$" or field:find "\xef\xbc[\x90-\x99]") and true or false
+end
+
 ---@param fields string[]
 ---@return boolean
 local function are_units(fields)
@@ -65,23 +74,35 @@ local function filled(fields)
   return count
 end
 
----A line just above the rows must not be a row with a slip in it, nor names for another number of columns.
----@param file mori.io.Source
----@param above mori.io.Line[]
+---Whether a line is more like a row with a slip in it than like names or a note.
+---@param line mori.io.Line
 ---@param layout mori.io.Layout
-local function check_last(file, above, layout)
-  local line, width = above[#above], #layout.columns
-  local kinds = native.kinds(line.text, layout)
+---@return boolean
+local function is_spoilt_row(line, layout)
+  local kinds, width = native.kinds(line.text, layout), #layout.columns
   local _, numbers = kinds:gsub("n", "")
-  local suspect = numbers > 0 and (#kinds == width or 2 * numbers > width)
-  if width == 1 then
-    suspect = line.text:find '^[%s"]*[-+#<>~]?%.?%d' or line.text:find "^#" or line.text:find "%d[.,]%d+%W*$"
-      or (#above > 1 and native.kinds(line.text, { separator = " " }):find "n")
+  if numbers > 0 or #kinds ~= width then
+    return numbers > 0 and (#kinds == width or 2 * numbers > width)
   end
-  if suspect then
+  local slips = 0
+  for column, field in ipairs(native.fields(line.text, layout)) do
+    if layout.columns:sub(column, column) == "n" and field ~= "" then
+      slips = heading.is_slip(field) and slips + 1 or math.mininteger
+    end
+  end
+  return slips > 0
+end
+
+---The line just above the rows must not be one of them, nor names for another number of columns.
+---@param file mori.io.Source
+---@param line mori.io.Line
+---@param layout mori.io.Layout
+local function check_last(file, line, layout)
+  if is_spoilt_row(line, layout) then
     file:fail(line.offset, "%s has a word among numbers. Mend it; or give header = true if it names the columns, "
       .. "or skip = %d if it is a note.", excerpt(line.text), file:line(line.offset))
   end
+  local width = #layout.columns
   local fields = split(line.text, layout, width)
   if layout.separator ~= " " and width > 1 and filled(fields) > 1 and (#fields > width or #fields < layout.used) then
     file:fail(line.offset, "there are %d names here, and %d fields in the rows below. Mend the line, or give skip = %d.",
@@ -112,11 +133,15 @@ function heading.find(file, lines, layout, stated)
   end
   local last, before = plain[#plain], plain[#plain - 1]
   if last and not stated and last.number + 1 == layout.first_record then
-    check_last(file, plain, layout)
+    check_last(file, last, layout)
   end
   local upper, lower = labels(before, layout), last and split(last.text, layout, #layout.columns)
-  if upper and before.number + 1 == last.number and #lower <= #upper and are_units(lower) then
+  local two_rows = upper and before.number + 1 == last.number and #lower <= #upper
+  if two_rows and are_units(lower) then
     found.names, found.units, used = upper, lower, { [before] = true, [last] = true }
+  elseif two_rows and layout.used == 1 and native.kinds(last.text, { separator = " " }):find "n" then
+    file:fail(last.offset, "%s can be a name, or a word among numbers. Mend it, or give skip = %d.", excerpt(last.text),
+      file:line(before.offset))
   elseif labels(last, layout) then
     found.names, used = lower, { [last] = true }
   elseif stated then

@@ -79,7 +79,7 @@ local function read_start(file, options)
     excerpt(seen[#seen].text))
 end
 
----A column is text if it has words and no numbers, unless they look like slips: 1.5x, #DIV/0!, ****.
+---A column is text if it has words and no numbers, unless those words are spoilt numbers.
 ---@param survey mori.io.Survey
 ---@return string
 local function column_kinds(survey)
@@ -92,38 +92,43 @@ local function column_kinds(survey)
     for _, row in ipairs(survey.rows) do
       seen = seen .. row.kinds:sub(column, column)
     end
-    local slip = field:find "^[#*]" or field:find "^[-+]?[%d.,]+%s*[%a%%]*$"
-    kinds[column] = seen:find "w" and not seen:find "n" and not slip and "w" or "n"
+    kinds[column] = seen:find "w" and not seen:find "n" and not heading.is_slip(field) and "w" or "n"
   end
   return table.concat(kinds)
 end
 
+---A row has words only in columns of text. Straight below the names, its numbers may all be missing.
 ---@param kinds string
 ---@param columns string
+---@param above string The kinds of the line before.
 ---@return boolean
-local function is_row(kinds, columns)
+local function is_row(kinds, columns, above)
   for at in kinds:gmatch "()w" do
     if columns:sub(at, at) ~= "w" then
       return false
     end
   end
-  return kinds:find "[nm]" ~= nil
+  return kinds:find "[nm]" ~= nil or above == ("w"):rep(#columns)
 end
 
+---Where no row is sound, the last line stands in, so that parsing it names the fault.
 ---@param lines mori.io.Line[]
 ---@param found mori.io.Layout
 ---@param header? boolean
----@return integer? index
+---@return integer index
+---@return boolean sound
 local function first_row(lines, found, header)
-  local headings = header and 1 or 0
+  local headings, above, last = header and 1 or 0, "", #lines
   for i, line in ipairs(lines) do
     if not line.comment then
-      if headings <= 0 and (header == false or is_row(native.kinds(line.text, found), found.columns)) then
-        return i
+      local kinds = native.kinds(line.text, found)
+      if headings <= 0 and (header == false or is_row(kinds, found.columns, above)) then
+        return i, true
       end
-      headings = headings - 1
+      headings, above, last = headings - 1, kinds, i
     end
   end
+  return last, false
 end
 
 ---Separators that end every row make no column.
@@ -167,16 +172,16 @@ function layout.find(file, options)
   local lines, survey = read_start(file, options)
   local found = survey.dialect --[[@as mori.io.Layout]]
   found.columns = column_kinds(survey)
-  local first = first_row(lines, found, options.header)
-  if not first then
-    local line = lines[#lines]
-    return file:fail(line.offset, "no row up to here is all numbers; this one is %s.", excerpt(line.text))
-  elseif first == 1 and options.header == nil then
+  local first, sound = first_row(lines, found, options.header)
+  if first == 1 and options.header == nil then
     check_not_numbered(file, lines[1], lines[2], found)
+  end
+  if options.header and not sound then
+    file:fail(lines[first].offset, "there is no row of numbers below the names.")
   end
   found.start, found.first_record = lines[first].offset, lines[first].number
   found.used = columns_used(lines, first, found)
-  local above = table.move(lines, 1, options.header == false and 0 or first - 1, 1, {})
+  local above = table.move(lines, 1, sound and options.header ~= false and first - 1 or 0, 1, {})
   found.heading = heading.find(file, above, found, options.header)
   local names = found.heading.names or {}
   while #names > found.used and names[#names] == "" do

@@ -35,8 +35,8 @@ local function report_fault(file, layout, parsed)
   local fields = native.fields(record, layout)
   local cut = at == parsed.last_row and ends_mid_line(file) and " The file ends there, so it may be truncated." or ""
   if column > #fields or column > width then
-    file:fail(at, "the row has %d fields, and the first row (line %d) has %d: %s.%s", #fields, file:line(layout.start),
-      width, source.excerpt(record), cut ~= "" and cut or " Mend it, or give separator or skip.")
+    file:fail(at, "the row has %d field%s, and the table has %d: %s.%s", #fields, #fields == 1 and "" or "s", width,
+      source.excerpt(record), cut ~= "" and cut or " Mend it, or give separator or skip.")
   elseif layout.columns:sub(column, column) ~= "n" then
     file:fail(at, "%s has %s here, and words in other rows. Give text = { %d } to keep it all as text, or missing = "
       .. "that word.", column_name(layout, column), source.excerpt(fields[column]), column)
