@@ -44,12 +44,17 @@ mori_output *mori_lua_output(lua_State *L, int index) {
   return mori_lua_handle(L, index, &output_kind);
 }
 
-mori_buffer *mori_lua_buffer(lua_State *L) {
+mori_buffer *mori_lua_loose_buffer(lua_State *L) {
   void **slot = mori_lua_new_handle(L, &buffer_kind);
   *slot = mori_calloc(mori_lua_context(L), 1, sizeof(mori_buffer));
   mori_lua_check(L, *slot ? MORI_OK : MORI_NO_MEMORY);
-  lua_toclose(L, -1);
   return *slot;
+}
+
+mori_buffer *mori_lua_buffer(lua_State *L) {
+  mori_buffer *buffer = mori_lua_loose_buffer(L);
+  lua_toclose(L, -1);
+  return buffer;
 }
 
 int mori_lua_extents(lua_State *L, int index, size_t *extents) {

@@ -14,6 +14,8 @@ mori_output *mori_lua_output(lua_State *L, int index);
 
 /* Pushes an empty buffer, which is released when the running function returns or raises. */
 mori_buffer *mori_lua_buffer(lua_State *L);
+/* The same, but left to the collector, so that it may move on the stack. */
+mori_buffer *mori_lua_loose_buffer(lua_State *L);
 
 /* Copies the list of sizes at `index`, one for each axis, and returns their number. */
 int mori_lua_extents(lua_State *L, int index, size_t *extents);

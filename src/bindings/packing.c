@@ -12,6 +12,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stores are little-end
 
 /* Each level of objects takes two. */
 #define DEEPEST 220
+#define SMALL_BYTES 1024
 
 enum {
   NIL = '0',
@@ -27,17 +28,29 @@ enum {
   OBJECT = 'b',
 };
 
+/* Bytes gather in `small`, and move to a buffer of Mori's only if they outgrow it. */
 typedef struct packer {
   lua_State *L;
-  mori_context *ctx;
   mori_buffer *out;
+  mori_buffer small;
 } packer;
 
-static void put(const packer *self, char tag, const void *bytes, size_t size) {
-  mori_buffer *out = self->out;
-  if (out->capacity - out->size <= size) {
-    mori_lua_check(self->L, mori_buffer_reserve(self->ctx, out, size + 1));
+/* The buffer's handle takes the place of argument 2. */
+static void grow(packer *self, size_t more) {
+  mori_context *ctx = mori_lua_context(self->L);
+  if (self->out == &self->small) {
+    self->out = mori_lua_loose_buffer(self->L);
+    lua_replace(self->L, 2);
+    mori_lua_check(self->L, mori_buffer_add(ctx, self->out, self->small.bytes, self->small.size));
   }
+  mori_lua_check(self->L, mori_buffer_reserve(ctx, self->out, more));
+}
+
+static void put(packer *self, char tag, const void *bytes, size_t size) {
+  if (self->out->capacity - self->out->size <= size) {
+    grow(self, size + 1);
+  }
+  mori_buffer *out = self->out;
   if (tag) {
     out->bytes[out->size++] = tag;
   }
@@ -45,11 +58,11 @@ static void put(const packer *self, char tag, const void *bytes, size_t size) {
   out->size += size;
 }
 
-static void put_count(const packer *self, char tag, uint64_t count) {
+static void put_count(packer *self, char tag, uint64_t count) {
   put(self, tag, &count, sizeof count);
 }
 
-static void pack_userdata(const packer *self, int index) {
+static void pack_userdata(packer *self, int index) {
   lua_State *L = self->L;
   const mori_array *array = mori_lua_to_array(L, index);
   mori_complex z;
@@ -69,10 +82,10 @@ static void pack_userdata(const packer *self, int index) {
   lua_pop(L, 1);
 }
 
-static void pack_value(const packer *self, int index, int depth);
+static void pack_value(packer *self, int index, int depth);
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
-static void pack_table(const packer *self, int index, int depth) {
+static void pack_table(packer *self, int index, int depth) {
   lua_State *L = self->L;
   luaL_argcheck(L, depth < DEEPEST && lua_checkstack(L, LUA_MINSTACK), 1, "too deep");
   const bool boxed = lua_getmetatable(L, index);
@@ -95,7 +108,7 @@ static void pack_table(const packer *self, int index, int depth) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static void pack_value(const packer *self, int index, int depth) {
+static void pack_value(packer *self, int index, int depth) {
   lua_State *L = self->L;
   switch (lua_type(L, index)) {
   case LUA_TNIL:
@@ -124,10 +137,14 @@ static void pack_value(const packer *self, int index, int depth) {
 }
 
 static int pack(lua_State *L) {
-  lua_settop(L, 1);
-  const packer self = {L, mori_lua_context(L), mori_lua_buffer(L)};
+  char bytes[SMALL_BYTES];
+  packer self = {L, &self.small, {.bytes = bytes, .capacity = sizeof bytes}};
+  lua_settop(L, 2);
   pack_value(&self, 1, 0);
   lua_pushlstring(L, self.out->bytes, self.out->size);
+  if (self.out != &self.small) {
+    mori_buffer_release(mori_lua_context(L), self.out);
+  }
   return 1;
 }
 

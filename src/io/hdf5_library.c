@@ -53,13 +53,19 @@ mori_status mori_hdf5_check(mori_context *ctx, const mori_hdf5 *file, const char
                    file->output ? "write" : "read", path, cause);
 }
 
+static void deselect(mori_hdf5 *file) {
+  mori_hdf5_release(&file->object_type);
+  mori_hdf5_release(&file->object);
+  file->object = file->object_type = H5I_INVALID_HID;
+  file->object_path.size = 0;
+}
+
 mori_status mori_hdf5_select(mori_context *ctx, mori_hdf5 *file, const char *path, hid_t object) {
   mori_buffer *selected = &file->object_path;
   if (object < 0 && selected->size > 0 && strcmp(selected->bytes, path) == 0) {
     return MORI_OK;
   }
-  selected->size = 0;
-  mori_hdf5_release(&file->object);
+  deselect(file);
   file->object = object < 0 ? H5Oopen(file->id, path, file->links) : object;
   if (file->met_external_link) {
     file->met_external_link = false;
@@ -144,6 +150,18 @@ mori_status mori_hdf5_open(mori_context *ctx, const char *path, mori_hdf5 **file
   return mori_hdf5_check(ctx, self, "/", self->id);
 }
 
+/* Members are listed in the order of their making, so that 10 follows 9. */
+static void make_properties(mori_hdf5 *file) {
+  file->naming = H5Pcreate(H5P_LINK_CREATE);
+  H5Pset_char_encoding(file->naming, H5T_CSET_UTF8);
+  file->group_creation = H5Pcreate(H5P_GROUP_CREATE);
+  H5Pset_link_creation_order(file->group_creation, H5P_CRT_ORDER_TRACKED);
+  H5Pset_obj_track_times(file->group_creation, false);
+  file->dataset_creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_alloc_time(file->dataset_creation, H5D_ALLOC_TIME_EARLY);
+  H5Pset_obj_track_times(file->dataset_creation, false);
+}
+
 /* The format of HDF5 1.8 is the oldest with checksums on its structure. Nobody else knows the name
  * of the file, so it needs none of the locks that cluster file systems often lack. */
 mori_status mori_hdf5_create(mori_context *ctx, const char *path, mori_hdf5 **file) {
@@ -152,6 +170,7 @@ mori_status mori_hdf5_create(mori_context *ctx, const char *path, mori_hdf5 **fi
   mori_hdf5 *self = *file;
   MORI_TRY(mori_output_open(ctx, path, &self->output));
   self->name = self->output->path;
+  make_properties(self);
   MORI_HDF5_ID access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
   H5Pset_file_locking(access, false, true);
@@ -160,10 +179,9 @@ mori_status mori_hdf5_create(mori_context *ctx, const char *path, mori_hdf5 **fi
 }
 
 static herr_t close_library_file(mori_hdf5 *file) {
-  mori_hdf5_release(&file->object);
+  deselect(file);
   const herr_t result = file->id > 0 ? H5Fclose(file->id) : 0;
-  file->id = file->object = H5I_INVALID_HID;
-  file->object_path.size = 0;
+  file->id = H5I_INVALID_HID;
   return result;
 }
 
@@ -185,6 +203,9 @@ void mori_hdf5_close(mori_context *ctx, mori_hdf5 *file) {
   MORI_HDF5_LOCK;
   close_library_file(file);
   mori_hdf5_release(&file->links);
+  mori_hdf5_release(&file->naming);
+  mori_hdf5_release(&file->group_creation);
+  mori_hdf5_release(&file->dataset_creation);
   for (int kind = 0; kind <= MORI_HDF5_RAGGED; kind++) {
     mori_hdf5_release(&file->types[kind]);
   }

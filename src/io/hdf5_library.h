@@ -14,8 +14,10 @@ struct mori_hdf5 {
   mori_output *output; /* of one that is written */
   const char *name;
   hid_t id, links;
-  hid_t types[MORI_HDF5_RAGGED + 1]; /* each kind in memory */
-  hid_t object;                      /* the latest one used, which stays open */
+  hid_t naming, group_creation, dataset_creation; /* properties of an output */
+  hid_t types[MORI_HDF5_RAGGED + 1];              /* each kind in memory */
+  hid_t object;                                   /* the latest one used, which stays open */
+  hid_t object_type;                              /* if that is a dataset which has been checked */
   mori_buffer object_path;
   bool met_external_link;
   size_t reserved; /* bytes of disk that an output is sure of */

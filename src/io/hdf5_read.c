@@ -19,17 +19,27 @@ static void close_source(const source *from) {
 
 #define SOURCE(name) __attribute__((cleanup(close_source))) source name = {0}
 
+static hid_t shared(hid_t id) {
+  H5Iinc_ref(id);
+  return id;
+}
+
 static bool is_dataset(const mori_hdf5 *file) { return H5Iget_type(file->object) == H5I_DATASET; }
 
-/* Asking for the extent of a virtual dataset would open the files behind it. */
-static mori_status check_storage(mori_context *ctx, const mori_hdf5 *file, const char *path) {
+/* Checks the selected dataset, once. Asking for the extent of a virtual one would open the files
+ * behind it. */
+static mori_status prepare_dataset(mori_context *ctx, mori_hdf5 *file, const char *path) {
+  if (file->object_type > 0) {
+    return MORI_OK;
+  }
   MORI_HDF5_ID creation = H5Dget_create_plist(file->object);
   MORI_TRY(mori_hdf5_check(ctx, file, path, creation));
   if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) != 0) {
     return mori_fail(ctx, MORI_INVALID, "%s: '%s' keeps its data in other files; load those",
                      file->name, path);
   }
-  return MORI_OK;
+  file->object_type = H5Dget_type(file->object);
+  return mori_hdf5_check(ctx, file, path, file->object_type);
 }
 
 static mori_status open_source(mori_context *ctx, mori_hdf5 *file, mori_hdf5_place place,
@@ -39,11 +49,11 @@ static mori_status open_source(mori_context *ctx, mori_hdf5 *file, mori_hdf5_pla
     from->attribute = H5Aopen(file->object, place.attribute, H5P_DEFAULT);
     MORI_TRY(mori_hdf5_check(ctx, file, place.path, from->attribute));
   } else {
-    MORI_TRY(check_storage(ctx, file, place.path));
+    MORI_TRY(prepare_dataset(ctx, file, place.path));
   }
   from->space = place.attribute ? H5Aget_space(from->attribute) : H5Dget_space(file->object);
   MORI_TRY(mori_hdf5_check(ctx, file, place.path, from->space));
-  from->type = place.attribute ? H5Aget_type(from->attribute) : H5Dget_type(file->object);
+  from->type = place.attribute ? H5Aget_type(from->attribute) : shared(file->object_type);
   if (place.field) {
     MORI_HDF5_ID record = from->type;
     from->type = H5Tget_member_type(record, (unsigned)H5Tget_member_index(record, place.field));
@@ -171,7 +181,7 @@ mori_status mori_hdf5_attributes(mori_context *ctx, mori_hdf5 *file, const char 
 /* The library picks the members of a record by name. */
 static hid_t memory_type(hid_t element, const char *field) {
   if (!field) {
-    return H5Tcopy(element);
+    return shared(element);
   }
   const hid_t record = H5Tcreate(H5T_COMPOUND, H5Tget_size(element));
   H5Tinsert(record, field, 0, element);

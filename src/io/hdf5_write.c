@@ -50,20 +50,9 @@ static hid_t space_of(const mori_hdf5_info *info) {
   return info->rank ? H5Screate_simple(info->rank, shape, NULL) : H5Screate(H5S_SCALAR);
 }
 
-static hid_t utf8_names(void) {
-  const hid_t naming = H5Pcreate(H5P_LINK_CREATE);
-  H5Pset_char_encoding(naming, H5T_CSET_UTF8);
-  return naming;
-}
-
-/* Members are listed in the order of their making, so that 10 follows 9. */
 static mori_status write_group(mori_context *ctx, mori_hdf5 *file, const char *path) {
   MORI_TRY(reserve(ctx, file, strlen(path)));
-  MORI_HDF5_ID naming = utf8_names();
-  MORI_HDF5_ID creation = H5Pcreate(H5P_GROUP_CREATE);
-  H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED);
-  H5Pset_obj_track_times(creation, false);
-  const hid_t group = H5Gcreate2(file->id, path, naming, creation, H5P_DEFAULT);
+  const hid_t group = H5Gcreate2(file->id, path, file->naming, file->group_creation, H5P_DEFAULT);
   MORI_TRY(mori_hdf5_check(ctx, file, path, group));
   return mori_hdf5_select(ctx, file, path, group);
 }
@@ -79,11 +68,8 @@ static mori_status write_attribute(mori_context *ctx, mori_hdf5 *file, mori_hdf5
 
 static mori_status create_dataset(mori_context *ctx, mori_hdf5 *file, const char *path, hid_t type,
                                   hid_t space) {
-  MORI_HDF5_ID naming = utf8_names();
-  MORI_HDF5_ID creation = H5Pcreate(H5P_DATASET_CREATE);
-  H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
-  H5Pset_obj_track_times(creation, false);
-  const hid_t dataset = H5Dcreate2(file->id, path, type, space, naming, creation, H5P_DEFAULT);
+  const hid_t dataset =
+      H5Dcreate2(file->id, path, type, space, file->naming, file->dataset_creation, H5P_DEFAULT);
   MORI_TRY(mori_hdf5_check(ctx, file, path, dataset));
   return mori_hdf5_select(ctx, file, path, dataset);
 }

@@ -105,7 +105,7 @@ static bool fits(const char *first, const char *end, bool has_mark) {
 
 const char *mori_number_scan(const char *text, mori_decimal decimal, mori_number *number) {
   const bool negative = *text == '-';
-  const char *first = text + (negative || *text == '+');
+  const char *first = text + (negative | (*text == '+'));
   uint64_t digits = 0;
   const char *mark = scan_digits(first, &digits);
   const bool comma = *mark == ',' && decimal.comma && is_digit(mark[1]);
@@ -124,7 +124,7 @@ const char *mori_number_scan(const char *text, mori_decimal decimal, mori_number
   const bool maybe =
       places == 3 && end == last && mark > first && mark - first <= 3 && *first > '0';
   number->mark = has_mark ? (comma ? MORI_MARK_COMMA : MORI_MARK_POINT) + maybe : MORI_MARK_NONE;
-  number->value = negative ? -value : value;
+  number->value = value * (1 - 2 * negative); /* no branch, since signs are often random */
   return value <= DBL_MAX ? end : NULL;
 }
 

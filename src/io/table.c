@@ -7,6 +7,7 @@
 #include "core/memory.h"
 
 #define PIECE_BYTES ((size_t)1 << 16)
+#define SPAN_BYTES ((size_t)1 << 11)
 
 /* A piece ends where the next starts. */
 typedef struct piece {
@@ -35,6 +36,31 @@ static role role_of(mori_record record, const mori_table_layout *layout) {
   return separator != ' ' && memchr(record.start, separator, size) ? GAP : SKIPPED;
 }
 
+/* The lines that start in text[0, size), if each starts like a number and so is a row, and none
+ * can hide a line end; otherwise 0. The byte after the text is read too. */
+static size_t count_plain_lines(const unsigned char *text, size_t size) {
+  uint16_t lines = 0;
+  unsigned char odd = !starts_number((char)*text);
+#pragma omp simd reduction(+ : lines) reduction(| : odd)
+  for (size_t i = 0; i < size; i++) {
+    const unsigned char c = text[i], next = text[i + 1];
+    const unsigned char no_number = ((unsigned char)(next - '0') > 9) & (next != '-');
+    lines += c == '\n';
+    odd |= (c == '"') | ((c == '\r') & (next != '\n')) | ((c == '\n') & no_number);
+  }
+  return odd ? 0 : lines;
+}
+
+/* The fast path of counting: steps over a span of plain rows, and returns their number. */
+static size_t skip_plain_rows(mori_reader *reader) {
+  const char *start = reader->block.bytes + reader->used;
+  const char *last = memrchr(start, '\n', SPAN_BYTES);
+  const size_t size = last ? (size_t)(last + 1 - start) : 0;
+  const size_t rows = count_plain_lines((const unsigned char *)start, size);
+  reader->used += rows ? size : 0;
+  return rows;
+}
+
 static mori_status cut(mori_context *ctx, mori_table_index *index, piece *latest, piece next) {
   const size_t size = next.offset - latest->offset;
   index->longest = size > index->longest ? size : index->longest;
@@ -45,9 +71,15 @@ static mori_status cut(mori_context *ctx, mori_table_index *index, piece *latest
 static mori_status count_rows(mori_context *ctx, mori_reader *reader,
                               const mori_table_layout *layout, mori_table_index *index) {
   piece latest = {layout->start, 0}, here = latest;
-  size_t gap = MORI_NOWHERE;
+  size_t gap = MORI_NOWHERE, next_span = 0;
   MORI_TRY(cut(ctx, index, &latest, here));
   while (index->rows < layout->most_rows) {
+    if (here.offset >= next_span && reader->used + SPAN_BYTES < reader->whole &&
+        here.row + SPAN_BYTES < layout->most_rows) { /* a row follows, and sets the index */
+      const size_t rows = skip_plain_rows(reader);
+      here = (piece){reader->offset + reader->used, here.row + rows};
+      next_span = rows ? 0 : here.offset + SPAN_BYTES;
+    }
     mori_record record;
     MORI_TRY(mori_reader_next(ctx, reader, &record));
     if (!record.start) {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
@@ -17,6 +18,7 @@
 #include "core/memory.h"
 
 #define READ_BYTES ((size_t)1 << 16)
+#define GATHER_MICROSECONDS 50
 /* Deaths between tasks, after which replacing workers is given up. */
 #define MOST_IDLE_DEATHS 100
 
@@ -35,6 +37,7 @@ struct mori_crew {
   mori_pool pool;
   pid_t parent;
   int size, output, queue[2], idle_deaths;
+  size_t received; /* bytes, in the latest wait */
   mori_crew_work *work;
   void *user;
   int64_t *current; /* shared: each worker's task, or 0 */
@@ -253,10 +256,24 @@ static mori_status receive(mori_context *ctx, mori_crew *crew, int index) {
     return replace(ctx, crew, index);
   }
   inbox->size += (size_t)got;
+  crew->received += (size_t)got;
   return MORI_OK;
 }
 
+/* Waking the parent costs a worker more than a cheap point does. So while replies are small and the
+ * queue is long, they are left to gather. */
+static void let_replies_gather(mori_crew *crew) {
+  int queued = 0;
+  if (crew->received > 0 && crew->received < READ_BYTES / 8 &&
+      ioctl(crew->queue[0], FIONREAD, &queued) == 0 &&
+      (size_t)queued > MORI_CREW_QUEUE / 4 * sizeof(int64_t)) {
+    usleep(GATHER_MICROSECONDS);
+  }
+  crew->received = 0;
+}
+
 mori_status mori_crew_wait(mori_context *ctx, mori_crew *crew, double seconds) {
+  let_replies_gather(crew);
   const struct timespec limit = {(time_t)seconds, (long)(1e9 * seconds) % 1000000000};
   const int ready = ppoll(crew->pipes, (nfds_t)crew->size, &limit, NULL);
   for (int i = 0; ready > 0 && i < crew->size; i++) {

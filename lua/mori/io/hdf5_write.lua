@@ -94,7 +94,7 @@ end
 ---@param trait fun(item: any): any
 ---@return boolean
 local function agree(items, trait)
-  local first = trait(items[1])
+  local first = items[2] ~= nil and trait(items[1])
   for i = 2, #items do
     if trait(items[i]) ~= first then
       return false

@@ -14,6 +14,7 @@ local Box = {}
 
 local plain = { deepest = 100 }
 
+local byte = string.byte
 local SCALARS = { ["nil"] = true, boolean = true, number = true, string = true }
 local USERDATA = { ["mori.Array"] = "array", ["mori.Operator"] = "operator", ["mori.Complex"] = "complex" }
 
@@ -55,8 +56,8 @@ end
 ---@param b string
 ---@return boolean
 local function bytes_precede(a, b)
-  for i = 1, math.min(#a, #b) do
-    local x, y = a:byte(i), b:byte(i)
+  for i = 1, #a do
+    local x, y = byte(a, i), byte(b, i) or -1
     if x ~= y then
       return x < y
     end

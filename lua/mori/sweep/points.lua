@@ -3,8 +3,10 @@ local door = require "mori.door"
 local plain = require "mori.io.plain"
 local fingerprint = require "mori.sweep.fingerprint"
 local files = require "mori.native.files"
+local packing = require "mori.native.packing"
 
 local MOST_POINTS = 10000000
+local SIMPLE = { boolean = true, number = true, string = true }
 local POINT_BYTES, PARAMETER_BYTES = 400, 50
 
 ---@class mori.sweep.Task
@@ -27,7 +29,7 @@ end
 ---@param grid table<string, any>
 ---@return table[]
 local function expand(grid)
-  local keys, count = plain.sorted_keys(grid), 1.0
+  local keys, axes, count = plain.sorted_keys(grid), {}, 1.0
   if #keys == 0 then
     door.fail("grid is empty. Give a list of values for each parameter, as in grid = { gamma = { 1, 2 } }.")
   end
@@ -38,16 +40,55 @@ local function expand(grid)
     count = count * #grid[key]
   end
   check_count(count, #keys)
+  for axis, key in ipairs(keys) do
+    axes[axis] = table.move(grid[key], 1, #grid[key], 1, {})
+  end
   local list = {}
-  for i = 1, count do
-    local params, rest = {}, math.tointeger(i) - 1
+  for i = 1, math.floor(count) do
+    local params, rest = {}, i - 1
     for axis = #keys, 1, -1 do
-      local values = grid[keys[axis]]
+      local values = axes[axis]
       params[keys[axis]], rest = values[rest % #values + 1], rest // #values
     end
-    list[#list + 1] = params
+    list[i] = params
   end
   return list
+end
+
+---The values under these keys, if they are all the fields of a plain table and none has parts.
+---@param params table
+---@param keys any[]
+---@return any[]?
+local function simple_values(params, keys)
+  local values, count = {}, 0
+  for _, value in next, params do
+    count = count + 1
+    values[count] = params[keys[count]]
+    if values[count] == nil or not SIMPLE[type(value)] then
+      return nil
+    end
+  end
+  return count == #keys and values or nil
+end
+
+---Makes a function that spells out parameters. Most are a few numbers under the keys of the point before.
+---@param lenient boolean
+---@return fun(params: any): string
+local function speller(lenient)
+  local keys, head = {}, fingerprint.of({}, "params")
+  return function(params)
+    if SIMPLE[type(params)] then
+      return packing.pack(params)
+    elseif type(params) ~= "table" or getmetatable(params) then
+      return fingerprint.of(params, "params", lenient)
+    end
+    local values = simple_values(params, keys)
+    if not values then
+      keys = plain.sorted_keys(params)
+      values, head = simple_values(params, keys), fingerprint.of(keys, "params", lenient)
+    end
+    return values and head .. packing.pack(values) or fingerprint.of(params, "params", lenient)
+  end
 end
 
 ---A seed follows from the parameters, not from their place, so a larger grid keeps its old seeds. Repeats are counted.
@@ -63,12 +104,13 @@ function points.tasks(options, seed)
     door.fail("points is empty. Give at least one.")
   end
   check_count(#list, 0)
-  local tasks, repeats = {}, {}
+  local tasks, repeats, spell = {}, {}, speller(not options.store)
   for i = 1, #list do
     local params = list[i]
-    local digest = fingerprint.of(params, "params", not options.store)
-    repeats[digest] = (repeats[digest] or 0) + 1
-    local identity = files.hash(string.pack("<c16i8i8", digest, repeats[digest], seed))
+    local spelling = spell(params)
+    local count = (repeats[spelling] or 0) + 1
+    local identity = files.hash(string.pack("<s4i8i8", spelling, count, seed))
+    repeats[spelling] = count
     tasks[i] = { params = params, identity = identity, seed = string.unpack("<I6", identity) }
   end
   return tasks
