@@ -3,8 +3,44 @@
 
 #include "bindings/bindings.h"
 #include "quantum/lineshape.h"
+#include "quantum/mixture.h"
 #include "quantum/redfield.h"
 #include "quantum/trace.h"
+
+static const mori_array *read_state(lua_State *L, const char *name) {
+  const mori_array *state = mori_lua_dense(L, 1, MORI_COMPLEX, MORI_ANY_RANK, name);
+  if (state->rank < 1 || state->rank > 2 || state->shape[0] != state->shape[state->rank - 1] ||
+      state->shape[0] == 0) {
+    mori_lua_error(L, "%s must be a ket or a square matrix, and not empty.", name);
+  }
+  mori_lua_check_finite(L, state, name);
+  return state;
+}
+
+static int mixture(lua_State *L) {
+  const char *name = luaL_checkstring(L, 2);
+  const bool with_kets = lua_toboolean(L, 3);
+  const mori_array *state = read_state(L, name);
+  const size_t n = state->shape[0], room = state->rank == 1 ? 1 : n;
+  mori_mixture parts = {.weights = mori_lua_scratch(L, room, sizeof(double))};
+  parts.kets = with_kets ? mori_lua_scratch(L, room * n, sizeof(mori_complex)) : NULL;
+  mori_lua_check(
+      L, mori_mixture_of(mori_lua_context(L), name, n, state->data, state->rank == 1, &parts));
+  memcpy(mori_lua_new_vector(L, parts.count), parts.weights, parts.count * sizeof(double));
+  if (with_kets) {
+    memcpy(mori_lua_new_array(L, MORI_COMPLEX, 2, (size_t[]){parts.count, n})->data, parts.kets,
+           parts.count * n * sizeof(mori_complex));
+  }
+  return 1 + with_kets;
+}
+
+static int singular_values(lua_State *L) {
+  const mori_array *matrix = mori_lua_dense(L, 1, MORI_COMPLEX, 2, "the matrix");
+  const size_t rows = matrix->shape[0], columns = matrix->shape[1];
+  double *values = mori_lua_new_vector(L, rows < columns ? rows : columns);
+  mori_lua_check(L, mori_singular_values(mori_lua_context(L), rows, columns, matrix->data, values));
+  return 1;
+}
 
 static size_t read_sizes(lua_State *L, mori_subsystems *parts) {
   const mori_array *sizes = mori_lua_dense(L, 2, MORI_REAL, 1, "sizes");
@@ -36,13 +72,10 @@ static void read_keep(lua_State *L, mori_subsystems *parts) {
 }
 
 static int partial_trace(lua_State *L) {
-  const mori_array *state = mori_lua_dense(L, 1, MORI_COMPLEX, MORI_ANY_RANK, "the state");
+  const mori_array *state = read_state(L, "the state");
   mori_subsystems parts;
   const size_t levels = read_sizes(L, &parts);
   read_keep(L, &parts);
-  if (state->rank < 1 || state->rank > 2 || state->shape[0] != state->shape[state->rank - 1]) {
-    mori_lua_error(L, "the state must be a ket or a square matrix.");
-  }
   if (state->shape[0] != levels) {
     mori_lua_error(L, "the state has %zu levels, and sizes multiply to %zu. List every subsystem.",
                    state->shape[0], levels);
@@ -122,7 +155,7 @@ static int lineshape(lua_State *L) {
 
 MORI_NATIVE(quantum) {
   static const luaL_Reg functions[] = {
-      {"partial_trace", partial_trace}, {"redfield", redfield}, {"nodes", nodes},
+      {"mixture", mixture}, {"singular_values", singular_values}, {"partial_trace", partial_trace}, {"redfield", redfield}, {"nodes", nodes},
       {"lineshape", lineshape},         {NULL, NULL},
   };
   luaL_newlib(L, functions);

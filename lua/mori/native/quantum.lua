@@ -4,7 +4,19 @@
 ---@class mori.native.quantum
 local native = {}
 
----@param state mori.OperatorLike|mori.ArrayLike
+---A ket or a density matrix, checked, as a mixture of orthogonal kets.
+---@param state mori.OperatorLike
+---@param name string
+---@param with_kets boolean
+---@return mori.Array weights Those above rounding error.
+---@return mori.Array kets One a row, times the square root of its weight.
+function native.mixture(state, name, with_kets) end
+
+---@param matrix mori.OperatorLike
+---@return mori.Array
+function native.singular_values(matrix) end
+
+---@param state mori.OperatorLike
 ---@param sizes integer[]
 ---@param keep integer[]
 ---@return mori.Operator

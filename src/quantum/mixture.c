@@ -1,0 +1,95 @@
+#include "quantum/mixture.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/linalg.h"
+#include "core/memory.h"
+
+/* How far a computed state may be from Hermitian or from trace 1, and how negative. */
+static const double SLACK = 1e-3, NEGATIVITY = 1e-2;
+
+static mori_status check_matrix(mori_context *ctx, const char *name, size_t n,
+                                const mori_complex *rho) {
+  for (size_t i = 0; i < n; i++) {
+    for (size_t j = 0; j <= i; j++) {
+      const mori_complex gap = rho[i * n + j] - conj(rho[j * n + i]);
+      if (fabs(creal(gap)) + fabs(cimag(gap)) > SLACK) {
+        return mori_fail(ctx, MORI_INVALID,
+                         "%s is not Hermitian at [%zu][%zu]. Give a ket or a density matrix.", name,
+                         i + 1, j + 1);
+      }
+    }
+  }
+  return MORI_OK;
+}
+
+/* LAPACK reads by columns, so the conjugate by rows is the matrix itself. */
+static mori_status diagonalise(mori_context *ctx, size_t n, const mori_complex *rho,
+                               mori_mixture *mixture) {
+  MORI_POOL(pool, ctx);
+  mori_complex *work = mixture->kets ? mixture->kets : mori_take_raw(&pool, n * n, sizeof *work);
+  if (pool.failed) {
+    return MORI_NO_MEMORY;
+  }
+  for (size_t k = 0; k < n * n; k++) {
+    work[k] = conj(rho[k]);
+  }
+  mori_threads_for(ctx, (double)n * (double)n * (double)n / 10);
+  return mori_lapack(ctx,
+                     LAPACKE_zheevd(LAPACK_COL_MAJOR, mixture->kets ? 'V' : 'N', 'L', (int)n, work,
+                                    (int)n, mixture->weights),
+                     "the eigenvalues of the state did not converge");
+}
+
+mori_status mori_mixture_of(mori_context *ctx, const char *name, size_t n, const mori_complex *state,
+                            bool pure, mori_mixture *mixture) {
+  const size_t found = pure ? 1 : n;
+  double *weights = mixture->weights, trace = 0, kept = 0;
+  if (pure) {
+    weights[0] = pow(cblas_dznrm2((int)n, state, 1), 2);
+  } else {
+    MORI_TRY(check_matrix(ctx, name, n, state));
+    MORI_TRY(diagonalise(ctx, n, state, mixture));
+  }
+  size_t first = 0;
+  for (size_t k = 0; k < found; k++) {
+    trace += weights[k];
+    first += weights[k] <= 2 * DBL_EPSILON;
+    kept += k < first ? 0 : weights[k];
+  }
+  if (!(fabs(trace - 1) <= SLACK)) {
+    return mori_fail(ctx, MORI_INVALID, "%s has the %s %g. Normalise it to 1.", name,
+                     pure ? "squared norm" : "trace", trace);
+  }
+  if (weights[0] < -NEGATIVITY) {
+    return mori_fail(ctx, MORI_INVALID,
+                     "%s has the eigenvalue %g. A density matrix has none below zero.", name,
+                     weights[0]);
+  }
+  mixture->count = found - first;
+  for (size_t k = 0; k < mixture->count; k++) {
+    weights[k] = weights[first + k] / kept;
+    const double scale = pure ? 1 / sqrt(kept) : sqrt(weights[k]);
+    for (size_t i = 0; mixture->kets && i < n; i++) {
+      mixture->kets[k * n + i] = scale * (pure ? state : mixture->kets)[(first + k) * n + i];
+    }
+  }
+  return MORI_OK;
+}
+
+mori_status mori_singular_values(mori_context *ctx, size_t rows, size_t columns,
+                                 const mori_complex *matrix, double *values) {
+  MORI_POOL(pool, ctx);
+  mori_complex *work = mori_take_raw(&pool, rows * columns, sizeof *work);
+  if (pool.failed) {
+    return MORI_NO_MEMORY;
+  }
+  memcpy(work, matrix, rows * columns * sizeof *work);
+  mori_threads_for(ctx, (double)rows * (double)rows * (double)columns / 10);
+  return mori_lapack(ctx,
+                     LAPACKE_zgesdd(LAPACK_COL_MAJOR, 'N', (int)columns, (int)rows, work,
+                                    (int)columns, values, NULL, 1, NULL, 1),
+                     "the singular values did not converge");
+}
