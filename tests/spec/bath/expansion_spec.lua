@@ -22,13 +22,13 @@ describe("a series", function()
       { 0.7, "pade", 3, 1.2357693734876047, 0.5901955823207393, 0 },
     } do
       local e = bath.drude{ lambda = 0.5, gamma = case[1], T = 1 }:expand{ method = case[2], terms = case[3] }
-      near(mori.real(e:correlation{ 0.05, 0.7 }), { case[4], case[5] }, 1e-12)
-      near(e.white, case[6], 1e-12)
+      near({ case[4], case[5] }, mori.real(e:correlation{ 0.05, 0.7 }), 1e-12)
+      near(case[6], e.white, 1e-12)
       assert.equal(case[3] + 1, e.size)
     end
     local e = bath.brownian{ lambda = 0.1, gamma = 0.4, omega = 1.5, T = 0.5 }:expand{ method = "matsubara", terms = 2 }
-    near(e:correlation(0.7), z(0.07759110085625372, -0.11351550798014141), 1e-14)
-    near(e.white, -3.5278273589041027e-05, 1e-14)
+    near(z(0.07759110085625372, -0.11351550798014141), e:correlation(0.7), 1e-14)
+    near(-3.5278273589041027e-05, e.white, 1e-14)
   end)
 
   it("has no white remainder without a terminator", function()
@@ -52,7 +52,7 @@ describe("a series", function()
   it("is finite on a Matsubara frequency that it leaves out", function()
     for _, method in ipairs{ "matsubara", "pade" } do
       local b = bath.drude{ lambda = 0.5, gamma = 4 * pi, T = 1 }
-      near(b:expand{ method = method, terms = 1 }:spectrum(1), b:spectrum(1), 0.01)
+      near(b:spectrum(1), b:expand{ method = method, terms = 1 }:spectrum(1), 0.01)
     end
   end)
 
@@ -103,7 +103,7 @@ describe("a fit", function()
     local b = bath.sum(modes)
     local e = b:expand{ tol = 1e-4, time = 200, frequency = 2 }
     assert.is_true(e.size <= 7)
-    near(e:correlation{ 1, 50, 199 }, b:correlation{ 1, 50, 199 }, 1e-6)
+    near(b:correlation{ 1, 50, 199 }, e:correlation{ 1, 50, 199 }, 1e-6)
   end)
 
   it("is the same in any units", function()
@@ -111,7 +111,7 @@ describe("a fit", function()
       local b = bath.ohmic{ alpha = 0.1, cutoff = 5 * unit, s = 0.5, T = unit }
       return b:expand{ terms = 5, time = 8 / unit, frequency = unit }
     end
-    near(fitted(2 ^ 40).error / fitted(1).error, 1, 0.1)
+    near(1, fitted(2 ^ 40).error / fitted(1).error, 0.1)
   end)
 
   it("halves its error from rung to rung, until the ladder ends", function()
@@ -146,8 +146,8 @@ describe("explicit exponents", function()
   it("are their own correlation function, with conjugate rates in one block", function()
     local c, rates = { z(0.3, 0.1), z(0.2, -0.4), 0.5 }, { z(1, 2), z(1, -2), 3 }
     local b = bath.exponents{ coefficients = c, rates = rates, white = 0.25 }
-    near(b:correlation(0.7), (mori.array(c) * mori.exp(-0.7 * mori.array(rates))):sum(), 1e-15)
-    near(b:spectrum(1.5), 0.5 + 2 * mori.real((mori.array(c) / (mori.array(rates) - z(0, 1.5))):sum()), 1e-15)
+    near((mori.array(c) * mori.exp(-0.7 * mori.array(rates))):sum(), b:correlation(0.7), 1e-15)
+    near(0.5 + 2 * mori.real((mori.array(c) / (mori.array(rates) - z(0, 1.5))):sum()), b:spectrum(1.5), 1e-15)
     assert.equal("expansion in 3 exponents, white = 0.25", tostring(b))
     assert.equal(b, b:ladder{ time = 1 }(1))
   end)

@@ -19,17 +19,17 @@ end
 
 describe("a bath with a formula", function()
   it("has the stated density, odd in w", function()
-    near(bath.drude{ lambda = 0.5, gamma = 5, T = 1 }:density{ -2, 0, 2 }, { -10 / 29, 0, 10 / 29 }, 1e-15)
-    near(bath.brownian{ lambda = 0.1, gamma = 0.2, omega = 1, T = 1 }:density(2), 0.08 / 9.16, 1e-15)
-    near(bath.ohmic{ alpha = 0.1, cutoff = 5, s = 3, T = 0 }:density(2), 0.8 / 25 * math.exp(-0.4), 1e-15)
+    near({ -10 / 29, 0, 10 / 29 }, bath.drude{ lambda = 0.5, gamma = 5, T = 1 }:density{ -2, 0, 2 }, 1e-15)
+    near(0.08 / 9.16, bath.brownian{ lambda = 0.1, gamma = 0.2, omega = 1, T = 1 }:density(2), 1e-15)
+    near(0.8 / 25 * math.exp(-0.4), bath.ohmic{ alpha = 0.1, cutoff = 5, s = 3, T = 0 }:density(2), 1e-15)
   end)
 
   it("obeys detailed balance, and its limit at w = 0", function()
     local b = bath.drude{ lambda = 0.5, gamma = 5, beta = 0.5 }
-    near(b:spectrum(-3), b:spectrum(3) * math.exp(-1.5), 1e-15)
-    near(b:spectrum(3) - b:spectrum(-3), 2 * b:density(3), 1e-15)
-    near(b:spectrum(0), 4 * 0.5 * 2 / 5, 1e-14)
-    near(bath.ohmic{ alpha = 0.1, cutoff = 5, T = 0 }:spectrum{ -1, 0 }, { 0, 0 }, 0)
+    near(b:spectrum(3) * math.exp(-1.5), b:spectrum(-3), 1e-15)
+    near(2 * b:density(3), b:spectrum(3) - b:spectrum(-3), 1e-15)
+    near(4 * 0.5 * 2 / 5, b:spectrum(0), 1e-14)
+    near({ 0, 0 }, bath.ohmic{ alpha = 0.1, cutoff = 5, T = 0 }:spectrum{ -1, 0 }, 0)
     assert.equal(math.huge, bath.ohmic{ alpha = 0.1, cutoff = 5, s = 0.5, T = 1 }:spectrum(0))
   end)
 
@@ -37,9 +37,9 @@ describe("a bath with a formula", function()
     for s, gamma_of_next in pairs{ [0.5] = math.sqrt(pi) / 2, [1] = 1, [3] = 6 } do
       local b = bath.ohmic{ alpha = 0.1, cutoff = 5, s = s, T = 0 }
       for _, t in ipairs{ -2, 0, 1e-3, 0.3, 8, 1e4 } do
-        near(b:correlation(t), 0.1 * 25 * gamma_of_next / pi * power(1 + 5 * t * I, -s - 1), 1e-11)
+        near(0.1 * 25 * gamma_of_next / pi * power(1 + 5 * t * I, -s - 1), b:correlation(t), 1e-11)
       end
-      near(b:reorganisation(), 0.5 * gamma_of_next / s / pi, 1e-15)
+      near(0.5 * gamma_of_next / s / pi, b:reorganisation(), 1e-15)
     end
   end)
 
@@ -54,16 +54,16 @@ describe("a bath with a formula", function()
       bath.brownian{ lambda = 0.1, gamma = 9, omega = 1, T = 1 },
     } do
       local series = b:expand{ method = "matsubara", terms = 400 }
-      near(b:correlation(t), series:correlation(t), 1e-10)
-      near(b:shift{ -0.7, 0, 0.4 }, series:shift{ -0.7, 0, 0.4 }, 1e-4)
-      near(b:density{ -1, 3 }, series:density{ -1, 3 }, 1e-9)
+      near(series:correlation(t), b:correlation(t), 1e-10)
+      near(series:shift{ -0.7, 0, 0.4 }, b:shift{ -0.7, 0, 0.4 }, 1e-4)
+      near(series:density{ -1, 3 }, b:density{ -1, 3 }, 1e-9)
     end
   end)
 
   it("follows a parameter that is changed afterwards", function()
     local b = bath.drude{ lambda = 0.5, gamma = 5, T = 1 }
     b.T = 2
-    near(b:spectrum(0), 0.8, 1e-14)
+    near(0.8, b:spectrum(0), 1e-14)
     assert.equal("bath.drude{ lambda = 0.5, gamma = 5, T = 2 }", tostring(b))
   end)
 
@@ -87,30 +87,30 @@ describe("a bath from a function", function()
     for _, unit in ipairs{ 1e-9, 1, 1e14 } do
       local b = bath.drude{ lambda = unit, gamma = 2 * unit, T = unit }
       local custom = bath.custom{ J = function(w) return b:density(w) end, T = unit }
-      near(custom:correlation(t / unit) / unit ^ 2, b:correlation(t / unit) / unit ^ 2, 1e-9)
-      near(custom:reorganisation() / unit, 1, 1e-9)
+      near(b:correlation(t / unit) / unit ^ 2, custom:correlation(t / unit) / unit ^ 2, 1e-9)
+      near(1, custom:reorganisation() / unit, 1e-9)
     end
   end)
 
   it("keeps the weight of a very slow power law", function()
     local custom = bath.custom{ J = function(w) return w ^ 0.05 * math.exp(-w) end, T = 1 }
     local b = bath.ohmic{ alpha = 1, cutoff = 1, s = 0.05, T = 1 }
-    near(custom:reorganisation(), b:reorganisation(), 1e-9)
-    near(custom:correlation(t), b:correlation(t), 1e-9)
+    near(b:reorganisation(), custom:reorganisation(), 1e-9)
+    near(b:correlation(t), custom:correlation(t), 1e-9)
   end)
 
   it("finds a sharp edge, a narrow peak and a listed one", function()
     local edge = bath.custom{ J = function(w) return w < 3 and w or 0 end, T = 0 }
-    near(edge:correlation(2).re, (1.5 * math.sin(6) + (math.cos(6) - 1) / 4) / pi, 1e-10)
+    near((1.5 * math.sin(6) + (math.cos(6) - 1) / 4) / pi, edge:correlation(2).re, 1e-10)
     for width, peaks in pairs{ [5e-3] = {}, [1e-5] = { 7 } } do
       local function J(w) return w * math.exp(-((w - 7) / width) ^ 2) / width + w * math.exp(-w) end
-      near(bath.custom{ J = J, peaks = peaks, T = 1 }:reorganisation(), (math.sqrt(pi) + 1) / pi, 1e-8)
+      near((math.sqrt(pi) + 1) / pi, bath.custom{ J = J, peaks = peaks, T = 1 }:reorganisation(), 1e-8)
     end
   end)
 
   it("forgives a formula that overflows only where J has died away", function()
     local b = bath.custom{ J = function(w) return w * math.exp(w) / (1 + math.exp(w)) ^ 2 end, T = 1 }
-    near(b:reorganisation(), 0.5 / pi, 1e-10)
+    near(0.5 / pi, b:reorganisation(), 1e-10)
   end)
 
   it("refuses a J that is negative, divergent or no number", function()
@@ -136,21 +136,21 @@ describe("a bath from a table", function()
       bath.noise{ w = both, S = b:spectrum(both), T = 0.5 },
       bath.noise{ w = both, S = b:spectrum(both) },
     } do
-      near(measured:correlation(t), b:correlation(t), 1e-6)
-      near(measured:spectrum{ -1.234, 2.345 }, b:spectrum{ -1.234, 2.345 }, 1e-7)
+      near(b:correlation(t), measured:correlation(t), 1e-6)
+      near(b:spectrum{ -1.234, 2.345 }, measured:spectrum{ -1.234, 2.345 }, 1e-7)
     end
     local cold = bath.ohmic{ alpha = 0.1, cutoff = 1, T = 0 }
-    near(bath.noise{ w = both, S = cold:spectrum(both), T = 0 }:correlation(t), cold:correlation(t), 1e-6)
+    near(cold:correlation(t), bath.noise{ w = both, S = cold:spectrum(both), T = 0 }:correlation(t), 1e-6)
   end)
 
   it("is linear below its first row and zero above its last", function()
-    near(bath.table{ w = { 1, 2 }, J = { 3, 5 }, T = 1 }:density{ 0.5, 1.5, 2.5 }, { 1.5, 4, 0 }, 1e-13)
+    near({ 1.5, 4, 0 }, bath.table{ w = { 1, 2 }, J = { 3, 5 }, T = 1 }:density{ 0.5, 1.5, 2.5 }, 1e-13)
   end)
 
   it("of an even spectrum is classical noise", function()
     local noise = bath.noise{ w = both, S = sampled(function(x) return math.exp(-x * x / 2) end, both) }
-    near(noise:correlation(1), math.exp(-0.5) / math.sqrt(2 * pi), 1e-7)
-    near(noise:density(1), 0, 1e-14)
+    near(math.exp(-0.5) / math.sqrt(2 * pi), noise:correlation(1), 1e-7)
+    near(0, noise:density(1), 1e-14)
   end)
 
   it("refuses rows that make no bath", function()
@@ -170,7 +170,7 @@ describe("a sum of baths", function()
   it("adds their correlation functions, each at its own temperature", function()
     local a, b = bath.drude{ lambda = 0.5, gamma = 5, T = 1 }, bath.ohmic{ alpha = 0.1, cutoff = 5, T = 0 }
     local c = bath.exponents{ coefficients = { 0.1 }, rates = { 1 + 2 * I } }
-    near((a + b + c):correlation(0.4), a:correlation(0.4) + b:correlation(0.4) + c:correlation(0.4), 1e-14)
+    near(a:correlation(0.4) + b:correlation(0.4) + c:correlation(0.4), (a + b + c):correlation(0.4), 1e-14)
     assert.is_nil((a + b).T)
     assert.equal(1, (a + a).T)
     assert.equal(tostring(a) .. " + " .. tostring(b), tostring(a + b))
