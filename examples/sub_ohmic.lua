@@ -3,11 +3,10 @@
 local mori = require "mori"
 local op = mori.op
 
-local quick = arg[1] == "quick"
-local times = mori.linspace(0, quick and 8 or 15, 151)
+local times = mori.linspace(0, 15, 151)
 
 local figure = { xlabel = "t", ylabel = "⟨σz⟩", title = "s = 1/2, T = 0", file = "sub_ohmic.png" }
-for k, alpha in ipairs(quick and { 0.01, 0.05 } or { 0.01, 0.05, 0.1 }) do
+for k, alpha in ipairs{ 0.02, 0.2, 0.5 } do
   local model = {
     H = 0.5 * op.sx,
     baths = { { op.sz, mori.bath.ohmic{ alpha = alpha, cutoff = 5, s = 0.5, T = 0 } } },

@@ -17,9 +17,10 @@ describe("Bloch-Redfield theory", function()
     local options = model{ 1, 1.001, 2.7, 4 }
     local rho = mori.redfield.solve(options).rho[4]
     near({ 0.34500311054902194, z(0.3227923690183711, 0.04097891427600945) }, { rho[1][1], rho[1][2] }, 1e-10)
-    options.secular = false
+    options.secular, options.H = false, op{ { 0, 0.3, 0.1 }, { 0.3, 1, 0.2 }, { 0.1, 0.2, 2.3 } }
+    options.baths[1][1] = op{ { 1, 0.5, 0 }, { 0.5, 0, 0.3 }, { 0, 0.3, -1 } }
     rho = mori.redfield.solve(options).rho[4]
-    near({ 0.34880645237271507, z(-0.16186548055587485, -0.0861217431395577) }, { rho[1][1], rho[2][3] }, 1e-10)
+    near({ 0.3260693177015099, z(-0.17919389668087185, -0.07293734578452542) }, { rho[1][1], rho[2][3] }, 1e-10)
   end)
 
   it("ends in the Gibbs state, however late", function()
@@ -33,9 +34,19 @@ describe("Bloch-Redfield theory", function()
       lindblad = { 0.05 * op.sm }, rho0 = op.ket(2, 1), times = mori.linspace(0, 100, 51), observe = { y = op.sy },
     }
     local exact = mori.heom.solve(options).expect.y
-    assert.is_true((mori.redfield.solve(options).expect.y - exact):abs():max() > 0.02)
     options.lamb_shift = true
-    near(exact, mori.redfield.solve(options).expect.y, 4e-3)
+    local shifted = mori.redfield.solve(options).expect.y
+    near(exact, shifted, 4e-3)
+    options.lamb_shift = false
+    assert.is_true((mori.redfield.solve(options).expect.y - exact):abs():max() > 5 * (shifted - exact):abs():max())
+  end)
+
+  it("is the hierarchy's Markovian limit for a complex coupling", function()
+    local options = model{ 0, 30 }
+    options.baths[1][2] = bath.drude{ lambda = 5e-4, gamma = 20, T = 8 }
+    local exact = mori.heom.solve(options).rho[2]
+    options.secular, options.lamb_shift = false, true
+    near(exact, mori.redfield.solve(options).rho[2], 5e-5)
   end)
 
   it("refuses a drive, and a rate that is infinite", function()
