@@ -125,7 +125,7 @@ for _, depth in ipairs{ 4, 10, 20 } do
   beside_qutip("driven by a function, depth " .. depth, cases.driven(depth))
 end
 beside_qutip("driven by samples, depth 10", cases.sampled(10))
-for _, depth in ipairs{ 3, 7, 10 } do
+for _, depth in ipairs{ 3, 5, 7 } do
   beside_qutip("steady state, depth " .. depth, cases.steady(depth))
 end
 for _, case in ipairs{

@@ -47,7 +47,8 @@ static int list_field(lua_State *L, int table, const char *key, size_t *count) {
   lua_getfield(L, table, key);
   luaL_checktype(L, -1, LUA_TTABLE);
   *count = lua_rawlen(L, -1);
-  luaL_checkstack(L, 4 * (int)(*count < LUAI_MAXSTACK ? *count : LUAI_MAXSTACK) + LUA_MINSTACK, key);
+  luaL_checkstack(L, 4 * (int)(*count < LUAI_MAXSTACK ? *count : LUAI_MAXSTACK) + LUA_MINSTACK,
+                  key);
   return lua_gettop(L);
 }
 
@@ -94,12 +95,12 @@ static void read_lindblad(lua_State *L, mori_heom_system *system) {
 
 static int new_hierarchy(lua_State *L) {
   mori_heom_system system = {.levels = (size_t)mori_lua_integer_field(L, 1, "levels", 0)};
-  const mori_heom_truncation truncation = {
-      .depth = (size_t)mori_lua_integer_field(L, 2, "depth", 0),
-      .threshold = mori_lua_number_field(L, 2, "threshold", 0),
-      .time = mori_lua_number_field(L, 2, "time", 0),
-      .frequency = mori_lua_number_field(L, 2, "frequency", 0),
-      .max_size = (size_t)luaL_optinteger(L, 3, 0)};
+  const mori_heom_truncation truncation = {.depth =
+                                               (size_t)mori_lua_integer_field(L, 2, "depth", 0),
+                                           .threshold = mori_lua_number_field(L, 2, "threshold", 0),
+                                           .time = mori_lua_number_field(L, 2, "time", 0),
+                                           .frequency = mori_lua_number_field(L, 2, "frequency", 0),
+                                           .max_size = (size_t)luaL_optinteger(L, 3, 0)};
   system.H = matrix_field(L, 1, "H", system.levels);
   read_baths(L, &system);
   read_drives(L, &system);
@@ -266,8 +267,9 @@ MORI_NATIVE(heom) {
   static const luaL_Reg functions[] = {{"new", new_hierarchy},     {"propagate", propagate},
                                        {"steady", steady},         {"cost", cost},
                                        {"labels", labels},         {"multiply", multiply},
-                                       {"negativity", negativity}, {"tabulate", tabulate}, {"spread", spread}, {"operators", operators}, {"times", checked_times},
-                                       {NULL, NULL}};
+                                       {"negativity", negativity}, {"tabulate", tabulate},
+                                       {"spread", spread},         {"operators", operators},
+                                       {"times", checked_times},   {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

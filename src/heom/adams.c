@@ -9,7 +9,7 @@
 enum { ORDER = MORI_ADAMS_ORDER };
 
 /* The share of a correction that is taken to remain as error. */
-#define REMAINDER 0.2
+#define REMAINDER 0.03
 
 /* The roles of the stepper's vectors. Those before SPARE are the forcing, the latest first. */
 enum { SPARE = ORDER, PREDICTED, CORRECTED };
@@ -57,7 +57,8 @@ static mori_adams_step plan_step(const mori_stepper *stepper, const history *pas
 }
 
 static mori_status find_forcing(mori_stepper *stepper, const double *y, double time) {
-  const mori_product product = {.undamped = true, .scale = 1, .x = y, .old = y, .y = stepper->vectors[SPARE]};
+  const mori_product product = {
+      .undamped = true, .scale = 1, .x = y, .old = y, .y = stepper->vectors[SPARE]};
   return mori_stepper_multiply(stepper, product, time, NULL);
 }
 
@@ -91,9 +92,9 @@ static double longest_step(const mori_stepper *stepper) {
 /* Records the times within an accepted step: shorter steps, for the leading panels alone. */
 static void record_within(mori_stepper *stepper, const history *past, double end) {
   const size_t width = stepper->heom->generator.width;
-  double due = 0;
-  while (mori_stepper_output_due(stepper, end, &due)) {
-    mori_adams_step step = plan_step(stepper, past, due - stepper->time);
+  for (size_t due = mori_stepper_outputs_due(stepper, end); due > 0; due--) {
+    const double time = stepper->run->times[stepper->next_output];
+    mori_adams_step step = plan_step(stepper, past, time - stepper->time);
     step.base = stepper->vectors[SPARE];
     for (uint32_t panel = 0; panel * width < stepper->run->recorded; panel++) {
       stepper->heom->kernels->predict(&(mori_share){&stepper->heom->generator, &panel, 1}, &step);
@@ -114,7 +115,8 @@ static mori_status accept(mori_stepper *stepper, history *past, double end) {
 }
 
 /* Takes a trial step, and gives its error as a multiple of what is allowed. */
-static mori_status try_step(mori_stepper *stepper, const history *past, double end, double *excess) {
+static mori_status try_step(mori_stepper *stepper, const history *past, double end,
+                            double *excess) {
   const mori_heom_kernels *kernels = stepper->heom->kernels;
   const mori_adams_step step = plan_step(stepper, past, end - stepper->time);
   mori_stepper_pass(stepper, kernels->predict, &step);
@@ -129,7 +131,8 @@ static mori_status try_step(mori_stepper *stepper, const history *past, double e
 mori_status mori_adams_advance(mori_stepper *stepper, double until) {
   const mori_generator *generator = &stepper->heom->generator;
   if (!stepper->gain) {
-    stepper->gain = mori_take(stepper->pool, generator->panel_count * generator->width, sizeof(double));
+    stepper->gain =
+        mori_take(stepper->pool, generator->panel_count * generator->width, sizeof(double));
   }
   MORI_TRY(mori_stepper_need_vectors(stepper, MORI_ADAMS_VECTORS));
   history past = {0};

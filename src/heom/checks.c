@@ -17,12 +17,14 @@ mori_status mori_heom_check_times(mori_context *ctx, const double *times, size_t
   }
   for (size_t i = 0; i < count; i++) {
     if (!isfinite(times[i])) {
-      return mori_fail(ctx, MORI_INVALID, "times[%zu] is %g. Every time must be finite.", i + 1, times[i]);
+      return mori_fail(ctx, MORI_INVALID, "times[%zu] is %g. Every time must be finite.", i + 1,
+                       times[i]);
     }
     if (i > 0 && times[i] <= times[i - 1]) {
-      return mori_fail(ctx, MORI_INVALID,
-                       "times[%zu] = %.15g does not come after %.15g. Sort the times and drop repeats.",
-                       i + 1, times[i], times[i - 1]);
+      return mori_fail(
+          ctx, MORI_INVALID,
+          "times[%zu] = %.15g does not come after %.15g. Sort the times and drop repeats.", i + 1,
+          times[i], times[i - 1]);
     }
   }
   return MORI_OK;
@@ -40,9 +42,10 @@ mori_status mori_heom_check_finite(mori_context *ctx, size_t n, const mori_compl
                                    const char *name) {
   for (size_t i = 0; i < n * n; i++) {
     if (!(fabs(creal(matrix[i])) + fabs(cimag(matrix[i])) < 1e100)) {
-      return mori_fail(ctx, MORI_INVALID,
-                       "%s has %g%+gi at [%zu][%zu]. Every element must be finite, and below 1e100.",
-                       name, creal(matrix[i]), cimag(matrix[i]), i / n + 1, i % n + 1);
+      return mori_fail(
+          ctx, MORI_INVALID,
+          "%s has %g%+gi at [%zu][%zu]. Every element must be finite, and below 1e100.", name,
+          creal(matrix[i]), cimag(matrix[i]), i / n + 1, i % n + 1);
     }
   }
   return MORI_OK;

@@ -34,7 +34,8 @@ typedef struct mori_stepper {
   mori_share *shares;
   double *values; /* of the local matrix now */
   double *state;
-  double *vectors[MORI_ADAMS_VECTORS]; /* made when first needed; they trade places with the state */
+  double
+      *vectors[MORI_ADAMS_VECTORS]; /* made when first needed; they trade places with the state */
   double *gain;
 
   double from, span; /* of the whole run */
@@ -67,9 +68,9 @@ mori_status mori_stepper_multiply(mori_stepper *stepper, mori_product product, d
 /* Gives the drives their values at `time`, on the pieces that hold at `piece_time`. */
 void mori_stepper_drive(mori_stepper *stepper, double time, double piece_time);
 
-/* Whether the next time to record comes by `time`, and if so which it is. */
-bool mori_stepper_output_due(const mori_stepper *stepper, double time, double *due);
-/* Records the leading panels of a vector for that time. */
+/* How many of the times still to record come by `time`. */
+size_t mori_stepper_outputs_due(const mori_stepper *stepper, double time);
+/* Records the leading panels of a vector for the first of them. */
 void mori_stepper_record(mori_stepper *stepper, const double *lead);
 
 /* Fails if the present state has blown up. */
@@ -84,8 +85,7 @@ mori_status mori_adams_advance(mori_stepper *stepper, double until);
  * times the leading `count` operators; the second adds `factor` times them to the matrices. */
 void mori_heom_pack(const mori_heom *heom, const mori_complex *matrices, size_t count,
                     mori_complex factor, double *vector);
-void mori_heom_unpack(const mori_heom *heom, const double *vector, size_t count, mori_complex factor,
-                      mori_complex *matrices);
-
+void mori_heom_unpack(const mori_heom *heom, const double *vector, size_t count,
+                      mori_complex factor, mori_complex *matrices);
 
 #endif

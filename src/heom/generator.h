@@ -1,10 +1,10 @@
 /* The generator of the hierarchy, laid out for vector arithmetic across auxiliary operators.
  *
- * A tile is as many consecutive operators as a vector has lanes, a panel is a few tiles, and a vector
- * of the hierarchy is x[panel][element][tile][lane]. The generator is a damping, one sparse matrix
- * that acts within every operator, and links. A link permutes the lanes of another tile and weighs
- * them, so nothing is gathered from scattered addresses. Links that go through the same map are
- * summed before it. */
+ * A tile is as many consecutive operators as a vector has lanes, a panel is a few tiles, and a
+ * vector of the hierarchy is x[panel][element][tile][lane]. The generator is a damping, one sparse
+ * matrix that acts within every operator, and links. A link permutes the lanes of another tile and
+ * weighs them, so nothing is gathered from scattered addresses. Links that go through the same map
+ * are summed before it. */
 #ifndef MORI_HEOM_GENERATOR_H
 #define MORI_HEOM_GENERATOR_H
 
@@ -42,7 +42,7 @@ typedef struct mori_generator {
   size_t lanes, elements;
   size_t tiles, width; /* of a panel: width = tiles * lanes operators */
   size_t panel_count;
-  uint32_t *order; /* in which to visit the panels */
+  uint32_t *order;   /* in which to visit the panels */
   size_t length;     /* of a vector */
   double *damping;   /* by operator */
   mori_sparse local; /* part 0 is constant, and part d + 1 is multiplied by drive d */

@@ -19,11 +19,13 @@ static mori_status check_sizes(mori_context *ctx, const mori_heom_system *system
     return mori_fail(ctx, MORI_INVALID, "the baths have %zu exponentials in all. Use at most %d.",
                      *functions, MORI_HEOM_MAX_FUNCTIONS);
   }
-  const bool prunes = truncation->threshold > 0 && truncation->time > 0 && truncation->frequency >= 0;
+  const bool prunes =
+      truncation->threshold > 0 && truncation->time > 0 && truncation->frequency >= 0;
   const bool cuts = truncation->threshold == 0 && (truncation->depth > 0 || *functions == 0);
   if (!prunes && !cuts) {
-    return mori_fail(ctx, MORI_INVALID,
-                     "a truncation needs a depth, or a positive threshold with a time and a frequency.");
+    return mori_fail(
+        ctx, MORI_INVALID,
+        "a truncation needs a depth, or a positive threshold with a time and a frequency.");
   }
   return MORI_OK;
 }
@@ -75,7 +77,8 @@ static mori_status copy_pulse(mori_pool *pool, const mori_pulse *pulse, mori_pul
             isfinite(mori_piece_value(piece, piece->to));
   }
   if (!valid) {
-    return mori_fail(pool->ctx, MORI_INVALID, "a pulse needs finite pieces that follow each other.");
+    return mori_fail(pool->ctx, MORI_INVALID,
+                     "a pulse needs finite pieces that follow each other.");
   }
   *copy = (mori_pulse){pulse->count, mori_take_raw(pool, pulse->count, sizeof *pulse->pieces)};
   if (pool->failed) {
@@ -97,7 +100,8 @@ static mori_status take_system(mori_heom *heom, const mori_heom_system *system, 
     *frequency += mori_pulse_mean(&heom->pulses[d]) * (range.highest - range.lowest);
   }
   for (size_t i = 0; i < system->lindblad_count; i++) {
-    MORI_TRY(mori_heom_check_finite(ctx, system->levels, system->lindblad[i], "a Lindblad operator"));
+    MORI_TRY(
+        mori_heom_check_finite(ctx, system->levels, system->lindblad[i], "a Lindblad operator"));
   }
   return MORI_OK;
 }
@@ -115,7 +119,8 @@ static mori_status build(mori_heom *heom, const mori_heom_system *system,
   double frequency = 0;
   MORI_TRY(take_system(heom, system, &frequency));
   MORI_TRY(list_modes(ctx, system, hierarchy->modes));
-  const double bytes_each = mori_heom_bytes_per_element(heom) * (double)(heom->levels * heom->levels);
+  const double bytes_each =
+      mori_heom_bytes_per_element(heom) * (double)(heom->levels * heom->levels);
   MORI_TRY(mori_hierarchy_build(ctx, hierarchy, truncation, bytes_each + OVERHEAD_BYTES));
   heom->generator.lanes = heom->kernels->lanes;
   MORI_TRY(mori_generator_build(&heom->pool, system, hierarchy, &heom->generator));

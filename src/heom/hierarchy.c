@@ -105,7 +105,8 @@ static uint32_t find_child(const growth *g, uint32_t parent, uint32_t mode) {
   return MORI_NONE;
 }
 
-/* Writes the occupations of parent + mode. Returns how many, or 0 if an operator below is missing. */
+/* Writes the occupations of parent + mode. Returns how many, or 0 if an operator below is missing.
+ */
 static size_t occupy(const growth *g, uint32_t parent, uint32_t mode, mori_occupation *out) {
   const mori_hierarchy *h = g->hierarchy;
   size_t length = 0;
@@ -150,7 +151,8 @@ static void weigh(const growth *g, const mori_occupation *own, size_t length, no
     const double count = block_count(modes, own, length, &i);
     const double strength = count * modes[own[i].mode].strength;
     const node *below = &g->nodes[own[i].below];
-    const double fall = strength / (dressed(child->rate, strength) * dressed(below->rate, strength));
+    const double fall =
+        strength / (dressed(child->rate, strength) * dressed(below->rate, strength));
     const double effect = below->effect * (fall < SLOWEST_FALL ? fall : SLOWEST_FALL);
     child->effect = effect > child->effect ? effect : child->effect;
   }
@@ -235,7 +237,8 @@ static double unpruned_size(size_t modes, size_t depth) {
 mori_status mori_hierarchy_build(mori_context *ctx, mori_hierarchy *hierarchy,
                                  const mori_heom_truncation *truncation, double bytes_each) {
   MORI_POOL(pool, ctx);
-  growth g = {.ctx = ctx, .hierarchy = hierarchy, .truncation = truncation, .bytes_each = bytes_each};
+  growth g = {
+      .ctx = ctx, .hierarchy = hierarchy, .truncation = truncation, .bytes_each = bytes_each};
   g.rates = mori_take(&pool, hierarchy->mode_count, sizeof *g.rates);
   g.first_effects = mori_take(&pool, hierarchy->mode_count, sizeof *g.first_effects);
   if (pool.failed) {

@@ -16,12 +16,14 @@ typedef struct mori_share {
 } mori_share;
 
 /* y = scale (L + shift) x + keep old, where old may be y.
- * Then, unless sum is NULL, x_weight x + y_weight y is added to it, and the largest |y| returned. */
+ * Then, unless sum is NULL, x_weight x + y_weight y is added to it, and the largest |y| returned.
+ */
 typedef struct mori_product {
   const double *values; /* of the local matrix, with the drives applied */
   bool undamped;        /* leaves the damping out of L */
   double scale, shift, keep;
   const double *x, *old;
+  const double *by_operator; /* unless NULL, a last factor on y */
   double *y, *sum;
   double x_weight, y_weight;
   bool starts_sum; /* which then counts as zero */
@@ -45,9 +47,9 @@ typedef double mori_pass(const mori_share *share, const void *arguments);
 typedef struct mori_heom_kernels {
   size_t lanes;
   mori_pass *magnitude; /* takes a vector, and returns its largest element */
-  mori_pass *product; /* takes a mori_product */
-  mori_pass *predict; /* takes a mori_adams_step, and sets predicted, base and gain */
-  mori_pass *correct; /* turns base into the corrected value; returns the largest correction */
+  mori_pass *product;   /* takes a mori_product */
+  mori_pass *predict;   /* takes a mori_adams_step, and sets predicted, base and gain */
+  mori_pass *correct;   /* turns base into the corrected value; returns the largest correction */
 } mori_heom_kernels;
 
 MORI_SIMD_DECLARE(mori_heom_kernels);

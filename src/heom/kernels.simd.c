@@ -85,11 +85,15 @@ MORI_INLINE void follow_columns(const link_run *run, size_t column, int count, b
     mori_vec sum[WIDEST] = {0};
     for (; source < end; source++, weight += MORI_LANES) {
       const mori_vec w = mori_load(weight);
-      UNROLLED for (int c = 0; c < count; c++) { sum[c] += w * permute(mori_load(from[c] + *source), w); }
+      UNROLLED for (int c = 0; c < count; c++) {
+        sum[c] += w * permute(mori_load(from[c] + *source), w);
+      }
     }
     double *y = run->y + tile * MORI_LANES;
     if (diagonal) {
-      UNROLLED for (int c = 0; c < count; c++) { add_to(y + matrix->offset[column + c], factor[c] * sum[c]); }
+      UNROLLED for (int c = 0; c < count; c++) {
+        add_to(y + matrix->offset[column + c], factor[c] * sum[c]);
+      }
     } else {
       scatter(matrix, column, count, sum, run->scale, y);
     }
@@ -97,13 +101,13 @@ MORI_INLINE void follow_columns(const link_run *run, size_t column, int count, b
 }
 
 /* Each count is a function of its own, so that its addresses stay in registers. */
-#define FOLLOW(columns) \
-  static void follow_##columns(const link_run *run, size_t column) { \
-    if (run->map->transpose.count == run->map->transpose.rows) { \
-      follow_columns(run, column, columns, true); \
-    } else { \
-      follow_columns(run, column, columns, false); \
-    } \
+#define FOLLOW(columns)                                                                            \
+  static void follow_##columns(const link_run *run, size_t column) {                               \
+    if (run->map->transpose.count == run->map->transpose.rows) {                                   \
+      follow_columns(run, column, columns, true);                                                  \
+    } else {                                                                                       \
+      follow_columns(run, column, columns, false);                                                 \
+    }                                                                                              \
   }
 FOLLOW(1)
 FOLLOW(2)
@@ -120,7 +124,8 @@ static void follow_links(const mori_generator *generator, const mori_product *p,
   size_t link = links->panels[panel].first_link;
   link_run run = {.x = p->x, .scale = p->scale, .tiles = generator->tiles};
   run.y = p->y + panel * generator->width * generator->elements;
-  for (size_t b = links->panels[panel].first_bundle; b < links->panels[panel + 1].first_bundle; b++) {
+  for (size_t b = links->panels[panel].first_bundle; b < links->panels[panel + 1].first_bundle;
+       b++) {
     run.map = &generator->maps[links->bundles[b].map];
     run.counts = links->bundles[b].links;
     run.source = links->source + link;
@@ -168,7 +173,8 @@ MORI_INLINE void multiply_locally(const mori_generator *generator, const mori_pr
   }
 }
 
-static mori_mask add_terms(const mori_product *product, size_t first, size_t end, mori_mask largest) {
+static mori_mask add_terms(const mori_product *product, size_t first, size_t end,
+                           mori_mask largest) {
   const mori_product p = *product;
   for (size_t at = first; at < end; at += MORI_LANES) {
     const mori_vec y = mori_load(p.y + at);
@@ -177,6 +183,15 @@ static mori_mask add_terms(const mori_product *product, size_t first, size_t end
     largest = raise_to_magnitude(largest, y);
   }
   return largest;
+}
+
+static void scale_operators(const mori_generator *generator, const double *factors, double *y) {
+  const size_t width = generator->width;
+  for (size_t element = 0; element < generator->elements; element++, y += width) {
+    for (size_t at = 0; at < width; at += MORI_LANES) {
+      mori_store(y + at, mori_load(y + at) * mori_load(factors + at));
+    }
+  }
 }
 
 static double product(const mori_share *share, const void *arguments) {
@@ -194,6 +209,9 @@ static double product(const mori_share *share, const void *arguments) {
       multiply_locally(generator, p, panel, 1);
     }
     follow_links(generator, p, panel);
+    if (p->by_operator) {
+      scale_operators(generator, p->by_operator + panel * generator->width, p->y + panel * length);
+    }
     if (p->sum) {
       largest = add_terms(p, panel * length, (panel + 1) * length, largest);
     }
@@ -201,8 +219,8 @@ static double product(const mori_share *share, const void *arguments) {
   return largest_lane(largest);
 }
 
-/* moment[j] is the integral of exp(-z (1 - s)) s^j from 0 to 1. Its recurrence is stable upwards for
- * large z and downwards for small z. */
+/* moment[j] is the integral of exp(-z (1 - s)) s^j from 0 to 1. Its recurrence is stable upwards
+ * for large z and downwards for small z. */
 MORI_INLINE void decay_moments(mori_vec z, mori_vec decay, mori_vec moment[ORDER + 1]) {
   const mori_mask large = mori_vabs(z) > 2;
   const mori_vec small = mori_select(large, mori_splat(0), z);
@@ -239,7 +257,8 @@ MORI_INLINE size_t first_operator(const mori_share *share, size_t tile) {
   return (share->panels[tile >> __builtin_ctzl(tiles)] * tiles + (tile & (tiles - 1))) * MORI_LANES;
 }
 
-/* Unused orders have zero polynomials and a valid forcing, so that the loops have a fixed length. */
+/* Unused orders have zero polynomials and a valid forcing, so that the loops have a fixed length.
+ */
 static double predict(const mori_share *share, const void *arguments) {
   const mori_adams_step step = *(const mori_adams_step *)arguments;
   const mori_generator *generator = share->generator;
@@ -296,5 +315,8 @@ static double correct(const mori_share *share, const void *arguments) {
   return largest_lane(largest);
 }
 
-MORI_SIMD_DEFINE(mori_heom_kernels) = {
-    .lanes = MORI_LANES, .magnitude = magnitude, .product = product, .predict = predict, .correct = correct};
+MORI_SIMD_DEFINE(mori_heom_kernels) = {.lanes = MORI_LANES,
+                                       .magnitude = magnitude,
+                                       .product = product,
+                                       .predict = predict,
+                                       .correct = correct};

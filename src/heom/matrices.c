@@ -7,7 +7,7 @@
 #include "core/memory.h"
 
 mori_status mori_heom_eigenvalue_range(mori_context *ctx, size_t n, const mori_complex *matrix,
-                                    mori_range *range) {
+                                       mori_range *range) {
   MORI_POOL(pool, ctx);
   mori_complex *copy = mori_take_raw(&pool, n * (n + 4), sizeof *copy);
   double *values = mori_take_raw(&pool, 4 * n, sizeof *values);
@@ -16,8 +16,8 @@ mori_status mori_heom_eigenvalue_range(mori_context *ctx, size_t n, const mori_c
   }
   memcpy(copy, matrix, n * n * sizeof *copy);
   mori_threads_for(ctx, 0);
-  const lapack_int info = LAPACKE_zheev_work(LAPACK_COL_MAJOR, 'N', 'L', (int)n, copy, (int)n, values,
-                                             copy + n * (n + 2), 2 * (int)n, values + n);
+  const lapack_int info = LAPACKE_zheev_work(LAPACK_COL_MAJOR, 'N', 'L', (int)n, copy, (int)n,
+                                             values, copy + n * (n + 2), 2 * (int)n, values + n);
   MORI_TRY(mori_lapack(ctx, info, "the eigenvalues did not converge"));
   *range = (mori_range){values[0], values[n - 1]};
   return MORI_OK;
@@ -40,8 +40,8 @@ mori_status mori_heom_multiply(mori_context *ctx, size_t levels, size_t count,
     for (int side = 0; side < 2; side++) {
       if (factors[side]) {
         memcpy(old, matrices, levels * levels * sizeof *old);
-        cblas_zgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, &one, side == 0 ? left : old,
-                    n, side == 0 ? old : right, n, &zero, matrices, n);
+        cblas_zgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, &one,
+                    side == 0 ? left : old, n, side == 0 ? old : right, n, &zero, matrices, n);
       }
     }
     MORI_TRY(mori_poll(ctx));

@@ -59,7 +59,8 @@ static mori_status propagate_part(mori_stepper *stepper, mori_complex factor, do
   const mori_heom *heom = stepper->heom;
   const double end = run->times[run->time_count - 1];
   mori_heom_pack(heom, run->start, run->start_size, conj(factor), stepper->state);
-  mori_stepper_begin(stepper, run->times[0], run->time_count > 1 ? end - run->times[0] : 1, run->tol);
+  mori_stepper_begin(stepper, run->times[0], run->time_count > 1 ? end - run->times[0] : 1,
+                     run->tol);
   if (stepper->magnitude <= negligible) {
     return MORI_OK;
   }
@@ -79,8 +80,8 @@ static mori_status check_span(mori_context *ctx, const mori_heom *heom, const mo
   for (size_t d = 0; d < heom->drive_count; d++) {
     const mori_pulse *pulse = &heom->pulses[d];
     if (pulse->pieces[0].from > times[0] || pulse->pieces[pulse->count - 1].to < end) {
-      return mori_fail(ctx, MORI_INVALID, "drive %zu does not cover the times from %g to %g.", d + 1,
-                       times[0], end);
+      return mori_fail(ctx, MORI_INVALID, "drive %zu does not cover the times from %g to %g.",
+                       d + 1, times[0], end);
     }
   }
   const double products = mori_heom_cost_of(heom, end - times[0], run->tol).products;
@@ -97,8 +98,7 @@ static mori_status check_run(mori_context *ctx, const mori_heom *heom, const mor
   const size_t size = heom->hierarchy.size;
   if (run->start_size - 1 >= size || run->recorded - 1 >= size) {
     return mori_fail(ctx, MORI_INVALID,
-                     "a run needs from 1 to %zu operators to start from and to record.",
-                     size);
+                     "a run needs from 1 to %zu operators to start from and to record.", size);
   }
   for (size_t i = 0; i < run->start_size * heom->generator.elements; i++) {
     if (!isfinite(creal(run->start[i])) || !isfinite(cimag(run->start[i]))) {
@@ -140,6 +140,7 @@ mori_heom_cost mori_heom_cost_of(const mori_heom *heom, double time, double tol)
     cost.products = time * (driven ? 6 * heom->spectrum.highest
                                    : mori_ellipse_choose(&heom->spectrum, time, tol).products);
   }
-  cost.flops = cost.products * 2 * lanes * mori_generator_work(generator, 0, generator->panel_count);
+  cost.flops =
+      cost.products * 2 * lanes * mori_generator_work(generator, 0, generator->panel_count);
   return cost;
 }

@@ -122,7 +122,8 @@ static mori_status fit(const tabulation *table, mori_piece *piece, bool *fits) {
   double values[POINTS];
   for (int i = 0; i < POINTS; i++) {
     const double x = i < TERMS ? table->cosine[1][i] : checks[i - TERMS];
-    times[i] = fmin(fmax(piece->from + length * (x + 1) / 2, piece->from + inset), piece->to - inset);
+    times[i] =
+        fmin(fmax(piece->from + length * (x + 1) / 2, piece->from + inset), piece->to - inset);
   }
   MORI_TRY(sample(table, POINTS, times, values));
   interpolate(table, values, piece);

@@ -5,6 +5,7 @@
  * widens the ellipse, which costs its square root. One series serves every time within its step. */
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "core/linalg.h"
 #include "heom/engine.h"
@@ -12,12 +13,15 @@
 /* Bounds on the terms of one step, between which the memory for their moments decides. */
 enum { MOST_TERMS = 3000, FEWEST_TERMS = 150, MOMENT_NUMBERS = 1 << 24 };
 
+/* Times whose weights are found side by side. */
+enum { BATCH = 16 };
+
 typedef struct series {
   double radius, flatness; /* r and d */
   double *weight;          /* of P_k, for the whole step */
   double *tail;            /* the sum of |weight| from k on */
   double *unit;            /* P_k at z = 0 */
-  double *spare;
+  double (*batch)[BATCH];
   size_t terms;   /* that have a weight, and later that were used */
   double largest; /* term, relative to the state */
 } series;
@@ -29,31 +33,38 @@ static size_t terms_for(const mori_ellipse *ellipse, double time) {
   return (size_t)fmin(terms, MOST_TERMS);
 }
 
-/* Miller's downward recurrence for the Bessel functions, normalised so that exp(0) = 1. */
-static void find_weights(const series *s, double time, size_t terms, double *weight) {
-  const double inverse = 1 / fmax(time * s->radius, 1e-30);
-  double above = 0;
-  double current = 1e-200;
-  double total = 0;
+/* Fills the batch with the weights for some increasing times, by Miller's downward recurrence for
+ * the Bessel functions, and returns how many terms have one. They still have to be divided by
+ * `total`, which makes exp(0) = 1. */
+static size_t find_weights(const series *s, const mori_ellipse *ellipse, const double *times,
+                           int count, double total[BATCH]) {
+  double inverse[BATCH] = {0};
+  double above[BATCH] = {0};
+  double current[BATCH] = {0};
+  size_t start[BATCH];
+  for (int i = 0; i < count; i++) {
+    inverse[i] = 1 / fmax(times[i] * s->radius, 1e-17);
+    start[i] = terms_for(ellipse, times[i]) < s->terms ? terms_for(ellipse, times[i]) : s->terms;
+  }
+  const size_t terms = start[count - 1];
+  const double flatness = s->flatness;
+  memset(total, 0, BATCH * sizeof *total);
   for (size_t k = terms; k-- > 0;) {
-    if (fabs(current) > 1e200) {
-      for (size_t j = k + 1; j < terms; j++) {
-        weight[j] = fabs(weight[j]) > 1 ? weight[j] * 1e-200 : 0;
-      }
-      above *= 1e-200;
-      current *= 1e-200;
-      total *= 1e-200;
+    for (; count > 0 && start[count - 1] > k; count--) {
+      current[count - 1] = 1e-250;
     }
-    weight[k] = current;
-    total += current * s->unit[k];
-    current = (double)k * inverse * current + s->flatness * above;
-    above = weight[k];
-  }
-  const double norm = 1 / total;
+    const double unit = s->unit[k];
+    const double order = (double)k;
+    double *weight = s->batch[k];
 #pragma omp simd
-  for (size_t k = 0; k < terms; k++) {
-    weight[k] *= norm;
+    for (int i = 0; i < BATCH; i++) {
+      const double own = weight[i] = current[i];
+      total[i] += own * unit;
+      current[i] = order * inverse[i] * own + flatness * above[i];
+      above[i] = own;
+    }
   }
+  return terms;
 }
 
 static series plan_series(const mori_stepper *stepper, double step) {
@@ -62,7 +73,7 @@ static series plan_series(const mori_stepper *stepper, double step) {
   s.flatness = (ellipse->width - ellipse->height) / (ellipse->width + ellipse->height);
   s.tail = s.weight + MOST_TERMS;
   s.unit = s.tail + MOST_TERMS;
-  s.spare = s.unit + MOST_TERMS;
+  s.batch = (double(*)[BATCH])(s.unit + MOST_TERMS);
   s.terms = terms_for(ellipse, step);
   double power = 1;
   s.unit[0] = 1;
@@ -70,9 +81,11 @@ static series plan_series(const mori_stepper *stepper, double step) {
     power = fabs(power) > DBL_EPSILON ? power * s.flatness : 0;
     s.unit[k] = 1 + power;
   }
-  find_weights(&s, step, s.terms, s.weight);
+  double total[BATCH];
+  find_weights(&s, ellipse, &step, 1, total);
   s.tail[s.terms] = 0;
   for (size_t k = s.terms; k-- > 0;) {
+    s.weight[k] = s.batch[k][0] / total[0];
     s.tail[k] = s.tail[k + 1] + fabs(s.weight[k]);
   }
   return s;
@@ -127,7 +140,9 @@ static mori_product recurrence(const mori_stepper *stepper, const series *s, siz
 /* Sums the series into vectors[2], two terms at a time, until the rest is negligible. It is
  * abandoned if a term is so large that rounding would show. */
 static mori_status sum_series(mori_stepper *stepper, series *s, double step, bool *converged) {
-  const double size = fmax(mori_stepper_pass(stepper, stepper->heom->kernels->magnitude, stepper->state), stepper->magnitude);
+  const double size =
+      fmax(mori_stepper_pass(stepper, stepper->heom->kernels->magnitude, stepper->state),
+           stepper->magnitude);
   const double allowed = fmax(stepper->tol * step / stepper->span / 8, DBL_EPSILON / 4);
   const double ceiling = 30 * mori_cancellation_allowed(stepper->tol);
   double before = 0;
@@ -152,24 +167,30 @@ static mori_status sum_series(mori_stepper *stepper, series *s, double step, boo
 
 static void record_step(mori_stepper *stepper, const series *s, double end) {
   const size_t length = moment_length(stepper);
-  double *value = stepper->moments + most_terms(stepper) * length;
-  double due = 0;
-  while (mori_stepper_output_due(stepper, end, &due)) {
-    const size_t needed = terms_for(&stepper->ellipse, due - stepper->time);
-    const size_t terms = needed < s->terms ? needed : s->terms;
-    find_weights(s, due - stepper->time, terms, s->spare);
-    cblas_dgemv(CblasRowMajor, CblasTrans, (int)terms, (int)length, 1, stepper->moments, (int)length,
-                s->spare, 1, 0, value, 1);
-    move_moment(stepper, value, stepper->vectors[0], false);
-    mori_stepper_record(stepper, stepper->vectors[0]);
+  double *values = stepper->moments + most_terms(stepper) * length;
+  for (size_t due = mori_stepper_outputs_due(stepper, end); due > 0;) {
+    const int count = due < BATCH ? (int)due : BATCH;
+    double times[BATCH];
+    double total[BATCH];
+    for (int i = 0; i < count; i++) {
+      times[i] = stepper->run->times[stepper->next_output + (size_t)i] - stepper->time;
+    }
+    const size_t terms = find_weights(s, &stepper->ellipse, times, count, total);
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, count, (int)length, (int)terms, 1,
+                s->batch[0], BATCH, stepper->moments, (int)length, 0, values, (int)length);
+    for (int i = 0; i < count; i++, due--) {
+      cblas_dscal((int)length, 1 / total[i], values + (size_t)i * length, 1);
+      move_moment(stepper, values + (size_t)i * length, stepper->vectors[0], false);
+      mori_stepper_record(stepper, stepper->vectors[0]);
+    }
   }
 }
 
 static mori_status prepare(mori_stepper *stepper) {
   if (!stepper->coefficients) {
-    stepper->coefficients = mori_take_raw(stepper->pool, 4 * (size_t)MOST_TERMS, sizeof(double));
-    stepper->moments =
-        mori_take_raw(stepper->pool, (most_terms(stepper) + 1) * moment_length(stepper), sizeof(double));
+    stepper->coefficients = mori_take_raw(stepper->pool, (3 + BATCH) * (size_t)MOST_TERMS, sizeof(double));
+    stepper->moments = mori_take_raw(
+        stepper->pool, (most_terms(stepper) + BATCH) * moment_length(stepper), sizeof(double));
   }
   mori_threads_for(stepper->ctx, 0);
   return mori_stepper_need_vectors(stepper, MORI_SERIES_VECTORS);

@@ -55,11 +55,14 @@ mori_spectrum mori_spectrum_estimate(const mori_hierarchy *hierarchy,
       spectrum.highest = fmax(spectrum.highest, level);
     }
   }
-  spectrum.fastest = 1.02 * deepest + local_decay(generator);
+  spectrum.local = local_decay(generator);
+  spectrum.fastest = 1.02 * deepest + spectrum.local;
   return spectrum;
 }
 
-double mori_cancellation_allowed(double tol) { return fmin(fmax(tol / DBL_EPSILON / 300, 30), 1e9); }
+double mori_cancellation_allowed(double tol) {
+  return fmin(fmax(tol / DBL_EPSILON / 300, 30), 1e9);
+}
 
 /* The squared width of the confocal ellipse through a point; `focus` is width^2 - height^2. */
 static double confocal(double focus, double x, double y) {

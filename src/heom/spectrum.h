@@ -1,4 +1,5 @@
-/* Where the generator's eigenvalues lie, and the ellipse around them that makes a series cheapest. */
+/* Where the generator's eigenvalues lie, and the ellipse around them that makes a series cheapest.
+ */
 #ifndef MORI_HEOM_SPECTRUM_H
 #define MORI_HEOM_SPECTRUM_H
 
@@ -11,6 +12,7 @@
 typedef struct mori_spectrum {
   double decay[MORI_SPECTRUM_BINS + 1], frequency[MORI_SPECTRUM_BINS + 1];
   double fastest, highest;
+  double local; /* the fastest decay within an operator */
 } mori_spectrum;
 
 /* The ellipse with its centre at -width that passes through 0, and how it is expected to do. */

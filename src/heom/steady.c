@@ -1,8 +1,8 @@
-/* The stationary state, by GMRES on (1 - exp(time L)) x = 0.
+/* The stationary state, by GMRES on (1 - K) x = 0, where K damps all but a few slow modes.
  *
- * Propagation is the preconditioner: it removes all that decays fast, and GMRES is left with the
- * few slow modes. Whatever the dynamics conserves keeps its starting value, so two starts end in
- * the same state only if there is just one. */
+ * K is first a few steps of Jacobi's iteration, which is cheap and enough at moderate coupling, and
+ * then exp(time L) for ever longer times, which is sure. Whatever the dynamics conserves stays
+ * apart in two different starts, so they end in the same state only if there is just one. */
 #include <math.h>
 #include <string.h>
 
@@ -10,7 +10,7 @@
 #include "core/random.h"
 #include "heom/engine.h"
 
-enum { MOST_DIRECTIONS = 60, ROUNDS = 9 };
+enum { MOST_DIRECTIONS = 60, ROUNDS = 12, JACOBI_STEPS = 4 };
 
 /* Of each propagation, and of the residual that is aimed at. */
 #define STEPPING_TOL 1e-13
@@ -19,21 +19,41 @@ enum { MOST_DIRECTIONS = 60, ROUNDS = 9 };
 typedef struct search {
   mori_stepper stepper;
   int length, directions;
-  double time, residual;
-  double *basis; /* [directions + 1][length] */
+  double time; /* 0 while K is Jacobi's */
+  double residual;
+  double shift, *inverse; /* by operator, 1 / (damping + shift) */
+  double *basis;                                         /* [directions + 1][length] */
   double triangle[MOST_DIRECTIONS][MOST_DIRECTIONS + 1]; /* by columns */
   double cosine[MOST_DIRECTIONS], sine[MOST_DIRECTIONS], target[MOST_DIRECTIONS + 1];
 } search;
 
 static double *direction(const search *s, int k) { return s->basis + (size_t)k * s->length; }
 
-/* out = (exp(time L) - 1) x */
-static mori_status drift(search *s, const double *x, double *out) {
+/* Leaves (damping + shift)^-1 (L + damping + shift), applied a few times, in the state. */
+static mori_status relax(search *s, const double *x) {
+  mori_stepper *stepper = &s->stepper;
+  for (int step = JACOBI_STEPS; step-- > 0;) {
+    double *y = step % 2 == 0 ? stepper->state : stepper->vectors[0];
+    const mori_product product = {
+        .undamped = true, .scale = 1, .shift = s->shift, .x = x, .old = x, .y = y, .by_operator = s->inverse};
+    MORI_TRY(mori_stepper_multiply(stepper, product, 0, NULL));
+    x = y;
+  }
+  return MORI_OK;
+}
+
+static mori_status evolve(search *s, const double *x) {
   memcpy(s->stepper.state, x, s->stepper.length * sizeof *x);
   mori_stepper_begin(&s->stepper, 0, s->time, STEPPING_TOL);
   /* A direction is no density matrix: all its operators together can flow into rho. */
   s->stepper.magnitude = cblas_dnrm2(s->length, x, 1);
-  MORI_TRY(mori_series_advance(&s->stepper, s->time));
+  return mori_series_advance(&s->stepper, s->time);
+}
+
+/* out = (K - 1) x */
+static mori_status drift(search *s, const double *x, double *out) {
+  MORI_TRY(s->time > 0 ? evolve(s, x) : relax(s, x));
+#pragma omp simd
   for (int i = 0; i < s->length; i++) {
     out[i] = s->stepper.state[i] - x[i];
   }
@@ -69,10 +89,10 @@ static bool triangulate(search *s, int k) {
   return true;
 }
 
-/* One cycle of GMRES. */
-static mori_status improve(search *s, double *x, bool *converged) {
+/* One cycle of GMRES. It gives the residuals before and after. */
+static mori_status improve(search *s, double *x, double *before, double *after) {
   MORI_TRY(drift(s, x, s->basis));
-  s->target[0] = cblas_dnrm2(s->length, s->basis, 1);
+  *before = s->target[0] = cblas_dnrm2(s->length, s->basis, 1);
   cblas_dscal(s->length, s->target[0] > 0 ? -1 / s->target[0] : 0, s->basis, 1);
   int used = 0;
   for (; used < s->directions && fabs(s->target[used]) > s->residual; used++) {
@@ -82,7 +102,7 @@ static mori_status improve(search *s, double *x, bool *converged) {
       break;
     }
   }
-  *converged = fabs(s->target[used]) <= s->residual;
+  *after = fabs(s->target[used]);
   cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, used, s->triangle[0],
               MOST_DIRECTIONS + 1, s->target, 1);
   for (int k = 0; k < used; k++) {
@@ -91,17 +111,27 @@ static mori_status improve(search *s, double *x, bool *converged) {
   return MORI_OK;
 }
 
-/* Longer propagation leaves fewer slow modes, so a cycle that fails is followed by an easier one. */
+/* Long enough to be worth a series: a few periods, or some tens of products. */
+static double first_time(const mori_spectrum *spectrum) {
+  const double rate = spectrum->highest / 12 + spectrum->fastest / 150;
+  return rate > 1e-290 ? 1 / rate : 1;
+}
+
+/* Longer propagation leaves fewer slow modes, so a cycle that stalls is followed by an easier one. */
 static mori_status settle(search *s, double *x) {
-  for (int round = 0; round < ROUNDS; round++, s->time *= 4) {
-    bool converged = false;
-    MORI_TRY(improve(s, x, &converged));
-    if (converged) {
+  for (int round = 0; round < ROUNDS; round++) {
+    double before = 0;
+    double after = 0;
+    MORI_TRY(improve(s, x, &before, &after));
+    if (after <= s->residual) {
       return MORI_OK;
+    }
+    if (after > 1e-3 * before) {
+      s->time = s->time > 0 ? 4 * s->time : first_time(&s->stepper.heom->spectrum);
     }
   }
   return mori_fail(s->stepper.ctx, MORI_NUMERICAL,
-                   "the truncated hierarchy does not settle within a time of %.3g", s->time / 4);
+                   "the truncated hierarchy does not settle within a time of %.3g", s->time);
 }
 
 /* The fully mixed state, or a state that shares no symmetry with any system. */
@@ -117,24 +147,41 @@ static void choose_start(const mori_heom *heom, bool mixed, double *x) {
   }
 }
 
-/* Long enough to be worth a series: a few periods, or some tens of products. */
-static double first_time(const mori_spectrum *spectrum) {
-  const double rate = spectrum->highest / 12 + spectrum->fastest / 150;
-  return rate > 1e-290 ? 1 / rate : 1;
+static mori_status prepare(mori_pool *pool, const mori_heom *heom, double tol, search *s) {
+  const mori_generator *generator = &heom->generator;
+  const size_t operators = generator->panel_count * generator->width;
+  MORI_TRY(mori_stepper_init(pool, heom, &s->stepper));
+  MORI_TRY(mori_stepper_need_vectors(&s->stepper, 1));
+  s->length = (int)generator->length;
+  s->directions = (int)fmax(8, fmin(MOST_DIRECTIONS, 1e8 / s->length));
+  s->residual = fmax(1e-6 * fmin(tol, 1e-5), LEAST_RESIDUAL);
+  s->shift = fmax(heom->spectrum.highest + heom->spectrum.local, 1e-100);
+  s->basis = mori_take_raw(pool, (size_t)(s->directions + 1) * generator->length, sizeof *s->basis);
+  s->inverse = mori_take_raw(pool, operators, sizeof *s->inverse);
+  if (pool->failed) {
+    return MORI_NO_MEMORY;
+  }
+  for (size_t i = 0; i < operators; i++) {
+    s->inverse[i] = 1 / (generator->damping[i] + s->shift);
+  }
+  mori_threads_for(pool->ctx, 0);
+  return MORI_OK;
 }
 
 static mori_status compare(mori_context *ctx, const mori_heom *heom, const double *x,
                            const double *other, double tol, double *error) {
   *error = 0;
-  for (size_t i = 0; i < heom->generator.elements * heom->generator.width; i += heom->generator.width) {
+  for (size_t i = 0; i < heom->generator.elements * heom->generator.width;
+       i += heom->generator.width) {
     *error = fmax(*error, fabs(x[i] - other[i]));
   }
   if (*error > fmax(tol, 1e-5)) {
-    return mori_fail(ctx, MORI_INVALID,
-                     "the steady state is not unique: two starts end %.2g apart. Something commutes "
-                     "with H and every coupling, or relaxes too slowly to tell. Add a bath or a "
-                     "Lindblad term that breaks the symmetry, or propagate the start that you mean.",
-                     *error);
+    return mori_fail(
+        ctx, MORI_INVALID,
+        "the steady state is not unique: two starts end %.2g apart. Something commutes "
+        "with H and every coupling, or relaxes too slowly to tell. Add a bath or a "
+        "Lindblad term that breaks the symmetry, or propagate the start that you mean.",
+        *error);
   }
   return MORI_OK;
 }
@@ -153,15 +200,7 @@ mori_status mori_heom_steady(mori_context *ctx, const mori_heom *heom, double to
   if (pool.failed) {
     return MORI_NO_MEMORY;
   }
-  MORI_TRY(mori_stepper_init(&pool, heom, &s->stepper));
-  s->length = (int)length;
-  s->directions = (int)fmax(8, fmin(MOST_DIRECTIONS, 1e8 / (double)length));
-  s->time = first_time(&heom->spectrum);
-  s->residual = fmax(1e-6 * fmin(tol, 1e-5), LEAST_RESIDUAL);
-  s->basis = mori_take_raw(&pool, (size_t)(s->directions + 1) * length, sizeof *s->basis);
-  if (pool.failed) {
-    return MORI_NO_MEMORY;
-  }
+  MORI_TRY(prepare(&pool, heom, tol, s));
   for (size_t start = 0; start < 2; start++) {
     choose_start(heom, start == 0, x + start * length);
     MORI_TRY(settle(s, x + start * length));

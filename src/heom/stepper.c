@@ -18,15 +18,16 @@ void mori_heom_pack(const mori_heom *heom, const mori_complex *matrices, size_t 
     double *x = vector + mori_operator_offset(generator, index);
     for (size_t i = 0; i < n; i++) {
       for (size_t j = 0; j < n; j++) {
-        const mori_complex twice = factor * matrices[i * n + j] + conj(factor * matrices[j * n + i]);
+        const mori_complex twice =
+            factor * matrices[i * n + j] + conj(factor * matrices[j * n + i]);
         x[(i * n + j) * generator->width] = (creal(twice) + cimag(twice)) / 2;
       }
     }
   }
 }
 
-void mori_heom_unpack(const mori_heom *heom, const double *vector, size_t count, mori_complex factor,
-                      mori_complex *matrices) {
+void mori_heom_unpack(const mori_heom *heom, const double *vector, size_t count,
+                      mori_complex factor, mori_complex *matrices) {
   const size_t n = heom->levels;
   const size_t width = heom->generator.width;
   for (size_t index = 0; index < count; index++, matrices += n * n) {
@@ -35,7 +36,8 @@ void mori_heom_unpack(const mori_heom *heom, const double *vector, size_t count,
       for (size_t j = 0; j < n; j++) {
         const double own = x[(i * n + j) * width];
         const double mirrored = x[(j * n + i) * width];
-        matrices[i * n + j] += factor * ((own + mirrored) / 2) + I * factor * ((own - mirrored) / 2);
+        matrices[i * n + j] +=
+            factor * ((own + mirrored) / 2) + I * factor * ((own - mirrored) / 2);
       }
     }
   }
@@ -58,8 +60,9 @@ static void share_out(mori_stepper *stepper) {
 
 mori_status mori_stepper_init(mori_pool *pool, const mori_heom *heom, mori_stepper *stepper) {
   const mori_generator *generator = &heom->generator;
-  const double worth = fmin(mori_generator_work(generator, 0, generator->panel_count) / WORK_PER_THREAD,
-                            (double)generator->panel_count);
+  const double worth =
+      fmin(mori_generator_work(generator, 0, generator->panel_count) / WORK_PER_THREAD,
+           (double)generator->panel_count);
   *stepper = (mori_stepper){.ctx = pool->ctx, .heom = heom, .pool = pool, .factor = 1};
   stepper->length = generator->length;
   stepper->threads = (int)fmax(1, fmin(worth, pool->ctx->threads));
@@ -89,7 +92,8 @@ void mori_stepper_begin(mori_stepper *stepper, double from, double span, double 
   stepper->from = stepper->time = from;
   stepper->span = span;
   stepper->tol = tol;
-  stepper->magnitude = mori_stepper_pass(stepper, stepper->heom->kernels->magnitude, stepper->state);
+  stepper->magnitude =
+      mori_stepper_pass(stepper, stepper->heom->kernels->magnitude, stepper->state);
   stepper->next_output = 0;
 }
 
@@ -114,7 +118,8 @@ mori_status mori_stepper_multiply(mori_stepper *stepper, mori_product product, d
     *largest = result;
   }
   stepper->products++;
-  stepper->unreported += (double)(generator->panel_count * generator->tiles * (generator->local.count + 100));
+  stepper->unreported +=
+      (double)(generator->panel_count * generator->tiles * (generator->local.count + 100));
   if (stepper->unreported < WORK_PER_REPORT) {
     return MORI_OK;
   }
@@ -137,12 +142,13 @@ void mori_stepper_drive(mori_stepper *stepper, double time, double piece_time) {
   }
 }
 
-bool mori_stepper_output_due(const mori_stepper *stepper, double time, double *due) {
-  if (!stepper->run || stepper->next_output == stepper->run->time_count) {
-    return false;
+size_t mori_stepper_outputs_due(const mori_stepper *stepper, double time) {
+  const mori_heom_run *run = stepper->run;
+  size_t end = stepper->next_output;
+  while (run && end < run->time_count && run->times[end] <= time) {
+    end++;
   }
-  *due = stepper->run->times[stepper->next_output];
-  return *due <= time;
+  return end - stepper->next_output;
 }
 
 void mori_stepper_record(mori_stepper *stepper, const double *lead) {

@@ -107,7 +107,8 @@ function cases.options(case, tol)
   local baths = {}
   for b, given in ipairs(case.baths) do
     local bath = mori.bath[given.kind]{ lambda = given.lambda, gamma = given.gamma, omega = given.omega, T = given.T }
-    baths[b] = { given.coupling, bath:expand{ method = given.method, terms = given.terms, terminator = given.terminator } }
+    local expansion = bath:expand{ method = given.method, terms = given.terms, terminator = given.terminator }
+    baths[b] = { given.coupling, expansion }
   end
   return {
     H = hamiltonian(case), baths = baths, lindblad = case.lindblad, depth = case.depth, tol = tol,

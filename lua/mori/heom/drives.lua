@@ -58,9 +58,8 @@ end
 ---@return number[] times
 local function sampled(drive, name, from, to)
   local times, values = native.times(drive.times), mori.asarray(drive.values)
-  local method = drive.interpolation or "cubic"
-  local between = mori.interpolate{ x = times, y = values, method = method == "step" and "linear" or method }
-  between = method == "step" and staircase(times:totable(), values:totable()) or between
+  local curve = mori.interpolate{ x = times, y = values, method = drive.interpolation == "linear" and "linear" or nil }
+  local between = drive.interpolation == "step" and staircase(times:totable(), values:totable()) or curve
   local first, last = times[1], times[#times]
   local gap, negligible = 1e-9 * (last - first), 1e-12 * mori.abs(values):max()
   if from < first - gap and math.abs(values[1]) > negligible
@@ -91,7 +90,8 @@ function drives.tabulate(drive, name, times, tol)
   if (drive[2] ~= nil) == has_samples or drive[2] and (drive.times or drive.values or drive.interpolation) then
     door.fail("%s needs either a function, as { H1, f }, or samples, as { H1, times = ..., values = ... }.", name)
   end
-  local f, known, probes = drive[2], nil, 0
+  local f, probes = drive[2], 0
+  local known
   if f then
     known = mori.asarray(drive.breaks or {}):flatten():totable()
     probes = math.min(math.max(PROBES, PROBES_PER_TIME * #times), MOST_PROBES)

@@ -77,7 +77,7 @@ end
 function expansions.new(system, window, tol)
   local self = setmetatable({ negligible = tol / 10 / math.max(1, #system.baths) }, Expansions)
   for b, bath in ipairs(system.baths) do
-    self[b] = { bath = bath, weight = system.spreads[b] ^ 2 }
+    self[b] = { bath = bath, weight = system.spreads[b] ^ 2 } --[[@as any]]
   end
   self:set_window(window)
   return self

@@ -24,7 +24,7 @@ local native = require "mori.native.heom"
 ---@field frontier number The largest estimated effect of an operator that was left out.
 ---@field products integer How many it has applied.
 ---@field slack number The largest error that a search for the steady state left.
----@field handle userdata
+---@field handle any
 local Hierarchy = {}
 Hierarchy.__index = Hierarchy
 
@@ -62,7 +62,7 @@ end
 ---@return mori.heom.Hierarchy
 function hierarchy.exactly(system, truncation, tol)
   local h, reason = hierarchy.new(system, truncation, tol)
-  return h or door.fail("%s.", reason)
+  return h or door.fail("%s.", reason) --[[@as mori.heom.Hierarchy]]
 end
 
 ---Releases the native memory now.

@@ -88,7 +88,7 @@ local function build(system, steps, best)
   local plan = steps.plan
   local max_size = plan.max_size or not plan.depth and DEFAULT_MAX_SIZE or nil
   local h, too_large = hierarchy.new(system, steps.truncation, refine.stepping_tol(plan), max_size)
-  return h or give_up(steps, too_large, best)
+  return h or give_up(steps, too_large, best) --[[@as mori.heom.Hierarchy]]
 end
 
 ---Gives nil and the reason if the hierarchy is unstable.
@@ -148,6 +148,8 @@ function refine.converge(system, plan, compute)
     best = trial and math.min(best, estimate) or best
     if stalled > PATIENCE then
       give_up(steps, unstable or "finer hierarchies agree no better", best)
+    elseif h.tol + h.slack > tol then
+      give_up(steps, "the system relaxes too slowly for its steady state to be resolved", best)
     elseif not steps:advance(h.frontier, tol - h.tol - h.slack, not trial) then
       give_up(steps, unstable or "no better expansion of the baths was found", best)
     end

@@ -57,10 +57,9 @@ end
 function result.checked_negativity(outcome, tol)
   local negativity = native.negativity(outcome.values)
   if negativity > math.max(MOST_NEGATIVITY, 2 * #outcome.values[1] * tol) then
-    door.fail(outcome.error and "rho gets the eigenvalue %.2g on a converged hierarchy, so no bath has these exponents. "
-      .. "Check that their spectrum is nowhere negative."
-      or "this truncation loses positivity: rho gets the eigenvalue %.2g. Add terms or depth, or leave them to tol.",
-      -negativity)
+    local cause = outcome.error and "No bath has these exponents; check that their spectrum is nowhere negative."
+      or "Add terms or depth to the truncation, or leave them to tol."
+    door.fail("rho loses positivity: it gets the eigenvalue %.2g. %s", -negativity, cause)
   end
   return negativity
 end
@@ -99,7 +98,8 @@ end
 ---@return string
 function result.summary(self)
   local accuracy = self.error and ("error %.1e"):format(self.error) or "fixed truncation, error unknown"
-  return ("%d auxiliary operator%s to depth %d, %s"):format(self.size, self.size == 1 and "" or "s", self.depth, accuracy)
+  local plural = self.size == 1 and "" or "s"
+  return ("%d auxiliary operator%s to depth %d, %s"):format(self.size, plural, self.depth, accuracy)
 end
 
 ---Auxiliary operators, as they stand in the equations of motion.

@@ -114,7 +114,8 @@ end
 ---@return boolean
 function Sequence:advance(frontier, allowed, unstable)
   local first, second = "hierarchy", "baths"
-  if frontier == 0 or self.errors.baths > self.errors.hierarchy or unstable and self.truncation.refined == "hierarchy" then
+  local baths_turn = unstable and self.truncation.refined == "hierarchy"
+  if baths_turn or frontier == 0 or self.errors.baths > self.errors.hierarchy then
     first, second = second, first
   end
   local finer = self.plan.resume and self.plan.resume[self.count + 1] or self:improved(first, frontier)

@@ -63,7 +63,8 @@ local function is_list(H)
   if type(first) == "table" then
     return is_drive(first) or type(first[1]) == "table"
   end
-  return door.class_name(first) == "mori.Operator" or door.class_name(first) == "mori.Array" and first.rank == 2
+  local class = door.class_name(first)
+  return class == "mori.Operator" or class == "mori.Array" and H[1].rank == 2
 end
 
 ---@param self mori.heom.System

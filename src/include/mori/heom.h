@@ -1,9 +1,9 @@
 /* The hierarchical equations of motion of a system coupled linearly to bosonic baths.
  *
- * mori/expansion.h gives the equations. Matrices are levels x levels, row by row. A state is one such
- * matrix for each auxiliary operator, in order of depth: first rho, then the operator of each
- * function phi_k, bath by bath. They are held as rho_n / prod_k sqrt(n_k! s_k^n_k), where s_k is the
- * norm of the coefficients of the block of function k, so that all are of order 1 or less. */
+ * mori/expansion.h gives the equations. Matrices are levels x levels, row by row. A state is one
+ * such matrix for each auxiliary operator, in order of depth: first rho, then the operator of each
+ * function phi_k, bath by bath. They are held as rho_n / prod_k sqrt(n_k! s_k^n_k), where s_k is
+ * the norm of the coefficients of the block of function k, so that all are of order 1 or less. */
 #ifndef MORI_HEOM_H
 #define MORI_HEOM_H
 

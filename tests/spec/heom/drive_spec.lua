@@ -6,8 +6,8 @@ local bath, heom, op = mori.bath, mori.heom, mori.op
 -- Under f(t) sx / 2 alone, <sz> is the cosine of the area under f.
 local function final_sz(drive, duration)
   drive[1] = op.sx / 2
-  local run = heom.solve{ H = { drive }, rho0 = { 1, 0 }, times = { 0, duration }, observe = { sz = op.sz }, tol = 1e-7 }
-  return run.expect.sz[2]
+  local run = heom.solve{ H = { drive }, rho0 = { 1, 0 }, times = { 0, duration }, tol = 1e-7 }
+  return (op.sz * run.rho[2]):trace().re
 end
 
 describe("a drive", function()

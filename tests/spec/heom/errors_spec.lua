@@ -58,8 +58,8 @@ describe("heom.solve refuses", function()
 
   it("a tol that it cannot meet, and says what it reached", function()
     fails(solving{ tol = 1e-8, max_size = 20 }, "passes max_size = 20")
-    fails(solving{ baths = { { op.sz, bath.drude{ lambda = 1, gamma = 10, T = 1 } } }, times = { 0, 20 }, max_size = 100 },
-      "the best reached was")
+    local strong = { { op.sz, bath.drude{ lambda = 1, gamma = 10, T = 1 } } }
+    fails(solving{ baths = strong, times = { 0, 20 }, max_size = 100 }, "the best reached was")
   end)
 
   it("a fixed truncation that loses positivity or blows up", function()
