@@ -95,15 +95,24 @@ local function cold_fmo()
   harness.row{ name = "FMO at 77 K, tol = 1e-3", seconds = seconds, note = note }
 end
 
--- Whole runs, set-up included, at depth 5 with more and more terms in each of FMO's baths.
+-- FMO at depth 5, with more and more terms in each bath. The time for each product is the slope
+-- between two runs of different length, which leaves out the set-up.
 local function scaling()
-  for _, size in ipairs{ { terms = 1, ps = 1 }, { terms = 2, ps = 0.3 }, { terms = 5, ps = 0.03 } } do
-    local case = cases.fmo(5, size.terms)
-    case.time = size.ps * u.ps
-    local seconds, run = harness.time(function() return (cases.solve(case, 1e-6)) end)
-    local each = 1e9 * seconds / run.size / run.products
+  for _, size in ipairs{ { terms = 1, ps = 1 }, { terms = 2, ps = 0.3 }, { terms = 5, ps = 0.02 } } do
+    local function run_for(ps)
+      local case = cases.fmo(5, size.terms)
+      case.time = ps * u.ps
+      collectgarbage()
+      local began = mori.clock()
+      local run = cases.solve(case, 1e-6)
+      return mori.clock() - began, run.products, run.size
+    end
+    run_for(1e-6)
+    local set_up, few = run_for(1e-6)
+    local seconds, many, count = run_for(size.ps)
+    local each = 1e9 * (seconds - set_up) / count / (many - few)
     local note = ("%.0f ns an operator and product, peak %.2f GB"):format(each, peak_bytes() / 1e9)
-    harness.row{ name = ("scaling: %d operators of 7 levels"):format(run.size), seconds = seconds, note = note }
+    harness.row{ name = ("scaling: %d operators of 7 levels"):format(count), seconds = seconds, note = note }
   end
 end
 

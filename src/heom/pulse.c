@@ -142,8 +142,8 @@ static mori_status push(tabulation *table, const mori_piece *piece) {
   mori_pulse *pulse = table->pulse;
   if (pulse->count == MORI_PULSE_MAX_PIECES) {
     return mori_fail(table->ctx, MORI_INVALID,
-                     "a drive is too rough: %d smooth pieces reach only t = %g. It must give the "
-                     "same value whenever it is called; pass noise as samples.",
+                     "a drive is too rough: %d smooth pieces reach only t = %g. Check its units, "
+                     "or go to a rotating frame.",
                      MORI_PULSE_MAX_PIECES, piece->from);
   }
   if (pulse->count == table->capacity) {
@@ -200,16 +200,34 @@ static mori_status cover(tabulation *table, double from, double to) {
   return MORI_OK;
 }
 
+/* Gives the time of each sliver to a neighbour. */
 static void drop_slivers(mori_pulse *pulse, double shortest) {
-  size_t kept = 1;
-  for (size_t i = 1; i < pulse->count; i++) {
-    if (pulse->pieces[i].to - pulse->pieces[i].from < shortest) {
-      pulse->pieces[kept - 1].to = pulse->pieces[i].to;
-    } else {
-      pulse->pieces[kept++] = pulse->pieces[i];
+  const double from = pulse->pieces[0].from;
+  size_t kept = 0;
+  for (size_t i = 0; i < pulse->count; i++) {
+    const mori_piece piece = pulse->pieces[i];
+    if (piece.to - piece.from >= shortest || (kept == 0 && i + 1 == pulse->count)) {
+      pulse->pieces[kept++] = piece;
+    } else if (kept > 0) {
+      pulse->pieces[kept - 1].to = piece.to;
     }
   }
+  pulse->pieces[0].from = from;
   pulse->count = kept;
+}
+
+static mori_status check_repeatable(const tabulation *table) {
+  for (size_t i = 0; i < table->probes; i += table->probes / 64 + 1) {
+    double again = 0;
+    MORI_TRY(sample(table, 1, &table->probe_times[i], &again));
+    if (again != table->probe_values[i]) {
+      return mori_fail(table->ctx, MORI_INVALID,
+                       "a drive gave %g and then %g at t = %g. It must depend on t alone; pass "
+                       "noise as samples.",
+                       table->probe_values[i], again, table->probe_times[i]);
+    }
+  }
+  return MORI_OK;
 }
 
 static mori_status check_plan(mori_context *ctx, const mori_pulse_plan *plan) {
@@ -247,6 +265,7 @@ static mori_status tabulate(tabulation *table, const mori_pulse_plan *plan) {
     table->probe_times[i] = from + ((double)i + M_SQRT1_2) * table->spacing;
   }
   MORI_TRY(sample(table, table->probes, table->probe_times, table->probe_values));
+  MORI_TRY(check_repeatable(table));
   for (size_t i = 1; i < plan->break_count; i++) {
     MORI_TRY(cover(table, plan->breaks[i - 1], plan->breaks[i]));
   }

@@ -16,9 +16,11 @@ enum { MOST_DIRECTIONS = 60, ROUNDS = 12, JACOBI_STEPS = 4 };
 #define STEPPING_TOL 1e-13
 #define LEAST_RESIDUAL 3e-13
 
+#define TASK "steady state"
+
 typedef struct search {
   mori_stepper stepper;
-  int length, directions;
+  int length, directions, starts_done;
   double time; /* 0 while K is Jacobi's */
   double residual;
   double shift, *inverse; /* by operator, 1 / (damping + shift) */
@@ -89,6 +91,11 @@ static bool triangulate(search *s, int k) {
   return true;
 }
 
+static mori_status report(const search *s, double residual) {
+  const double digits = fmax(0, log(residual) / log(s->residual));
+  return mori_progress(s->stepper.ctx, TASK, fmin((s->starts_done + digits) / 2, 0.999));
+}
+
 /* One cycle of GMRES. It gives the residuals before and after. */
 static mori_status improve(search *s, double *x, double *before, double *after) {
   MORI_TRY(drift(s, x, s->basis));
@@ -97,6 +104,7 @@ static mori_status improve(search *s, double *x, double *before, double *after) 
   int used = 0;
   for (; used < s->directions && fabs(s->target[used]) > s->residual; used++) {
     MORI_TRY(drift(s, direction(s, used), direction(s, used + 1)));
+    MORI_TRY(report(s, fabs(s->target[used])));
     orthonormalise(s, used, s->triangle[used]);
     if (!triangulate(s, used)) {
       break;
@@ -204,7 +212,9 @@ mori_status mori_heom_steady(mori_context *ctx, const mori_heom *heom, double to
   for (size_t start = 0; start < 2; start++) {
     choose_start(heom, start == 0, x + start * length);
     MORI_TRY(settle(s, x + start * length));
+    s->starts_done++;
   }
+  MORI_TRY(mori_progress(ctx, TASK, 1));
   memset(state, 0, heom->hierarchy.size * heom->generator.elements * sizeof *state);
   mori_heom_unpack(heom, x, heom->hierarchy.size, 1, state);
   return compare(ctx, heom, x, x + length, tol, error);

@@ -22,7 +22,7 @@ local start = {}
 ---@field stages mori.heom.Stage[]
 ---@field time number How long the baths have acted.
 ---@field frequency number The highest of any stage.
----@field baths mori.Array Some values of each bath's spectrum, to know it by.
+---@field baths mori.Array Some numbers to know the baths by.
 
 ---@class mori.heom.Checkpoint
 ---@field truncation mori.heom.Truncation
@@ -36,16 +36,17 @@ Start.__index = Start
 
 -- How far a typed density matrix may be from having trace 1 and no negative eigenvalue.
 local SLOPPINESS = 1e-6
-local FREQUENCIES = { -1e3, -10, -1, -0.1, -1e-3, 1e-3, 0.1, 1, 10, 1e3 }
+local FREQUENCIES = mori.concat{ -mori.geomspace(1e-15, 1e15, 31), mori.geomspace(1e-15, 1e15, 31) }
 
 ---@param system mori.heom.System
 ---@return mori.Array
 local function fingerprint(system)
-  local rows = { FREQUENCIES }
-  for b, bath in ipairs(system.baths) do
-    rows[b + 1] = bath:spectrum(FREQUENCIES):totable()
+  local marks = { { #system.baths } }
+  for _, bath in ipairs(system.baths) do
+    marks[#marks + 1] = bath:spectrum(FREQUENCIES)
+    marks[#marks + 1] = { bath:reorganisation() }
   end
-  return mori.array(rows)
+  return mori.concat(marks)
 end
 
 ---@param given any

@@ -44,6 +44,7 @@ describe("heom.solve refuses", function()
     { { H = { op.sz, { op.sx, times = { 0, 1 } } } }, "needs either a function" },
     { { H = { op.sz, { op.sx, times = { 0, 1 }, values = { 1, 1 } } } }, "cover t = 0 to 1" },
     { { H = { op.sz, { op.sx, function(t) return math.sqrt(1 - t) end } } }, "nan" },
+    { { H = { op.sz, { op.sx, function() return math.random() end } } }, "must depend on t alone" },
     { { H = { op.sz, { op.sx, function() error "my own mistake" end } } }, "my own mistake" },
   }
   for i, case in ipairs(refused) do
