@@ -7,6 +7,17 @@ if harness.wanted "start" then
   harness.row { name = "start: mori -e 'print(1)'", seconds = seconds, note = "target 30 ms" }
 end
 
+if harness.wanted "script" then
+  local file = harness.scratch .. "/script.png"
+  local command = [["$MORI_PROGRAM" -e 'mori.plot{ { mori.range(1, 400) ^ 2 }, file = "%s" }']]
+  local seconds = harness.time(function() return assert(os.execute(command:format(file))) end)
+  local peer = harness.peer("host.py", "script", 400, file)
+  harness.row {
+    name = "a whole script that makes one plot", seconds = seconds,
+    peer = "matplotlib", peer_seconds = peer and peer.seconds,
+  }
+end
+
 local KINDS = {
   { "line", function(x, y) return { mori.range(1, #x), y } end },
   { "path", function(x, y) return { x:cumsum(), y:cumsum() } end },

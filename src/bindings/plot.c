@@ -27,6 +27,16 @@ static mori_plot_grid read_grid(lua_State *L, int index) {
   return (mori_plot_grid){cells_field(L, index, "columns"), cells_field(L, index, "rows")};
 }
 
+static const uint8_t *read_cells(lua_State *L, int index, mori_plot_grid grid) {
+  const mori_array *cells = mori_lua_dense(L, index, MORI_BOOLEAN, 2, "the cells");
+  luaL_argcheck(L, mori_array_size(cells) == grid.columns * grid.rows, index, "wrong size");
+  return cells->data;
+}
+
+static uint8_t *push_cells(lua_State *L, mori_plot_grid grid) {
+  return mori_lua_new_array(L, MORI_BOOLEAN, 2, (size_t[]){grid.columns, grid.rows})->data;
+}
+
 static int extent(lua_State *L) {
   const mori_array *values = mori_lua_dense(L, 1, MORI_REAL, MORI_ANY_RANK, "the data");
   const size_t n = mori_array_size(values);
@@ -55,8 +65,12 @@ static int place(lua_State *L) {
 static int push_mark(lua_State *L, mark_maker make, size_t width) {
   const mori_plot_grid grid = read_grid(L, 1);
   const size_t n = mori_lua_dense(L, 2, MORI_REAL, 1, "the data")->shape[0];
-  const mori_plot_path path = {n, samples(L, 2, n), samples(L, 3, n),
-                               width == 3 ? samples(L, 4, n) : NULL};
+  mori_plot_path path = {.n = n, .x = samples(L, 2, n), .y = samples(L, 3, n)};
+  if (width == 3) {
+    path.top = samples(L, 4, n);
+  } else if (!lua_isnoneornil(L, 4)) {
+    path.solid = read_cells(L, 4, grid);
+  }
   const size_t room = MORI_PLOT_ROOM * n;
   double *rows = mori_lua_new_array(L, MORI_REAL, 1, &room)->data;
   size_t count = 0;
@@ -68,6 +82,25 @@ static int push_mark(lua_State *L, mark_maker make, size_t width) {
 static int line(lua_State *L) { return push_mark(L, mori_plot_line, 2); }
 static int points(lua_State *L) { return push_mark(L, mori_plot_points, 2); }
 static int band(lua_State *L) { return push_mark(L, mori_plot_band, 3); }
+
+static int cover(lua_State *L) {
+  static const char *const kinds[] = {"line", "points", "band", NULL};
+  const mori_plot_grid grid = read_grid(L, 1);
+  const mori_plot_kind kind = luaL_checkoption(L, 2, NULL, kinds);
+  const mori_array *rows = mori_lua_dense(L, 3, MORI_REAL, 2, "the mark");
+  luaL_argcheck(L, rows->shape[1] == (kind == MORI_PLOT_BAND ? 3 : 2), 3, "wrong width");
+  mori_plot_cover(kind, rows->data, rows->shape[0], grid, push_cells(L, grid));
+  return 1;
+}
+
+static int solid(lua_State *L) {
+  const mori_plot_grid grid = read_grid(L, 1);
+  const uint8_t *inked = read_cells(L, 2, grid);
+  uint8_t *cells = push_cells(L, grid);
+  mori_plot_erode(grid, inked, cells);
+  mori_plot_hatch(grid, cells, mori_lua_new_matrix(L, mori_plot_hatch(grid, cells, NULL), 2));
+  return 2;
+}
 
 static int raster(lua_State *L) {
   const mori_plot_grid grid = read_grid(L, 1);
@@ -120,8 +153,8 @@ static int terminal(lua_State *L) {
 
 MORI_NATIVE(plot) {
   static const luaL_Reg functions[] = {
-      {"extent", extent},   {"place", place},       {"line", line},
-      {"points", points},   {"band", band},         {"raster", raster},
+      {"extent", extent},   {"place", place},       {"line", line},   {"points", points},
+      {"band", band},       {"cover", cover},       {"solid", solid}, {"raster", raster},
       {"gnuplot", gnuplot}, {"terminal", terminal}, {NULL, NULL},
   };
   luaL_newlib(L, functions);

@@ -1,8 +1,10 @@
 #include "plot/marks.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/memory.h"
+#include "plot/ink.h"
 
 void mori_plot_extent(size_t n, const double *values, const double *across, bool log, double *least,
                       double *greatest) {
@@ -28,25 +30,14 @@ void mori_plot_place(mori_plot_axis axis, size_t n, const double *values, double
   }
 }
 
-/* The cell of a coordinate on the panel. */
-static size_t cell_of(double u, size_t cells) {
-  const ptrdiff_t cell = (ptrdiff_t)(u * (double)cells);
-  return cell < (ptrdiff_t)cells ? (size_t)cell : cells - 1;
-}
-
 /* The column of any finite coordinate; all that lies to one side of the panel shares one. */
 static ptrdiff_t column_of(double x, size_t columns) {
   return x < 0 ? -1 : (x > 1 ? (ptrdiff_t)columns : (ptrdiff_t)cell_of(x, columns));
 }
 
-typedef struct point {
-  double x, y;
-} point;
-
 /* Draws on a grid of cells, and writes down only the strokes that ink a new one. */
 typedef struct pen {
-  mori_plot_grid grid;
-  uint8_t *inked; /* NULL when every stroke is kept */
+  sheet sheet; /* it has no cells when every stroke is kept */
   double *rows;
   size_t count;
   point at;
@@ -54,9 +45,12 @@ typedef struct pen {
   bool down;   /* `at` is also the last row written */
 } pen;
 
-static mori_status pen_start(pen *p, mori_pool *pool, size_t n) {
-  if (n > MORI_PLOT_KEEP_ALL) {
-    p->inked = mori_take(pool, p->grid.columns, p->grid.rows);
+static mori_status pen_start(pen *p, mori_pool *pool, mori_plot_path path) {
+  if (path.n > MORI_PLOT_KEEP_ALL) {
+    p->sheet.cells = mori_take(pool, p->sheet.grid.columns, p->sheet.grid.rows);
+  }
+  if (p->sheet.cells && path.solid) {
+    memcpy(p->sheet.cells, path.solid, p->sheet.grid.columns * p->sheet.grid.rows);
   }
   return pool->failed ? MORI_NO_MEMORY : MORI_OK;
 }
@@ -66,35 +60,6 @@ static void write_point(pen *p, point a) {
   p->rows[2 * p->count + 1] = a.y;
   p->count++;
 }
-
-static uint8_t *cell_at(const pen *p, point a) {
-  return p->inked + cell_of(a.x, p->grid.columns) * p->grid.rows + cell_of(a.y, p->grid.rows);
-}
-
-static bool ink_point(pen *p, point a) {
-  uint8_t *cell = cell_at(p, a);
-  const bool fresh = !*cell;
-  *cell = 1;
-  return fresh;
-}
-
-static point between(point a, point b, double t) {
-  return (point){a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)};
-}
-
-static bool ink_stroke(pen *p, point a, point b) {
-  const double wide = fabs(b.x - a.x) * (double)p->grid.columns;
-  const double tall = fabs(b.y - a.y) * (double)p->grid.rows;
-  const int steps = (int)(wide > tall ? wide : tall) + 1;
-  const double step = 1.0 / steps;
-  bool fresh = false;
-  for (int i = 0; i <= steps; i++) {
-    fresh |= ink_point(p, between(a, b, i * step));
-  }
-  return fresh;
-}
-
-static bool on_panel(point a) { return a.x >= 0 && a.x <= 1 && a.y >= 0 && a.y <= 1; }
 
 /* Moves the end (u, v) of a stroke along it until 0 <= u <= 1. It is measured from the other end,
  * which keeps the precision when (u, v) is very far away. */
@@ -127,10 +92,11 @@ static void draw_to(pen *p, point next) {
   point a = p->at;
   point b = next;
   const bool visible = p->placed && clip(&a, &b);
-  if (visible && p->down && p->inked && on_panel(next) && cell_at(p, a) == cell_at(p, b)) {
+  if (visible && p->down && p->sheet.cells && on_panel(next) &&
+      cell_at(p->sheet, a) == cell_at(p->sheet, b)) {
     return;
   }
-  const bool kept = visible && (!p->inked || ink_stroke(p, a, b));
+  const bool kept = visible && (!p->sheet.cells || ink_stroke(p->sheet, a, b));
   if (kept && !p->down) {
     if (p->count > 0) {
       write_point(p, (point){NAN, NAN});
@@ -152,12 +118,12 @@ static bool is_finite(mori_plot_path path, size_t i) {
 /* Draws the samples from `first` on that share its column, through their extremes alone, and
  * returns the index after them. */
 static size_t draw_column(pen *p, mori_plot_path path, size_t first) {
-  const ptrdiff_t column = column_of(path.x[first], p->grid.columns);
+  const ptrdiff_t column = column_of(path.x[first], p->sheet.grid.columns);
   size_t lowest = first;
   size_t highest = first;
   size_t end = first + 1;
-  for (; p->inked && end < path.n && is_finite(path, end); end++) {
-    if (column_of(path.x[end], p->grid.columns) != column) {
+  for (; p->sheet.cells && end < path.n && is_finite(path, end); end++) {
+    if (column_of(path.x[end], p->sheet.grid.columns) != column) {
       break;
     }
     lowest = path.y[end] < path.y[lowest] ? end : lowest;
@@ -176,9 +142,9 @@ static size_t draw_column(pen *p, mori_plot_path path, size_t first) {
 mori_status mori_plot_line(mori_context *ctx, mori_plot_path path, mori_plot_grid grid,
                            double *rows, size_t *count) {
   MORI_POOL(pool, ctx);
-  pen p = {.grid = grid};
+  pen p = {.sheet.grid = grid};
   p.rows = rows;
-  MORI_TRY(pen_start(&p, &pool, path.n));
+  MORI_TRY(pen_start(&p, &pool, path));
   for (size_t i = 0; i < path.n && !mori_cancelled(ctx);) {
     if (is_finite(path, i)) {
       i = draw_column(&p, path, i);
@@ -194,12 +160,12 @@ mori_status mori_plot_line(mori_context *ctx, mori_plot_path path, mori_plot_gri
 mori_status mori_plot_points(mori_context *ctx, mori_plot_path path, mori_plot_grid grid,
                              double *rows, size_t *count) {
   MORI_POOL(pool, ctx);
-  pen p = {.grid = grid};
+  pen p = {.sheet.grid = grid};
   p.rows = rows;
-  MORI_TRY(pen_start(&p, &pool, path.n));
+  MORI_TRY(pen_start(&p, &pool, path));
   for (size_t i = 0; i < path.n && !mori_cancelled(ctx); i++) {
     const point a = {path.x[i], path.y[i]};
-    if (on_panel(a) && (!p.inked || ink_point(&p, a))) {
+    if (on_panel(a) && (!p.sheet.cells || ink_point(p.sheet, a))) {
       write_point(&p, a);
     }
   }

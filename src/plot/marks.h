@@ -22,6 +22,7 @@ typedef struct mori_plot_grid {
 typedef struct mori_plot_path {
   size_t n;
   const double *x, *y, *top;
+  const uint8_t *solid; /* if not NULL, cells [column][row] in which nothing need be drawn */
 } mori_plot_path;
 
 /* Lines and points of no more than this many samples keep them all. */
@@ -46,6 +47,19 @@ mori_status mori_plot_points(mori_context *ctx, mori_plot_path path, mori_plot_g
                              double *rows, size_t *count);
 mori_status mori_plot_band(mori_context *ctx, mori_plot_path path, mori_plot_grid grid,
                            double *rows, size_t *count);
+
+typedef enum mori_plot_kind { MORI_PLOT_LINE, MORI_PLOT_POINTS, MORI_PLOT_BAND } mori_plot_kind;
+
+/* Sets cells[column][row] to 1 wherever those rows would put ink, and to 0 elsewhere. */
+void mori_plot_cover(mori_plot_kind kind, const double *rows, size_t count, mori_plot_grid grid,
+                     uint8_t *cells);
+
+/* Sets `solid` to 1 at each inked cell whose eight neighbours are inked too. */
+void mori_plot_erode(mori_plot_grid grid, const uint8_t *inked, uint8_t *solid);
+
+/* The rows of a line that fills those cells with upright strokes. Returns their number; `rows` may
+ * be NULL. */
+size_t mori_plot_hatch(mori_plot_grid grid, const uint8_t *solid, double *rows);
 
 /* A heat map: `values[row][column]` fills the box between consecutive edges, which are in panel
  * coordinates and either rise or fall. */

@@ -25,15 +25,17 @@ function native.place(axis, values) end
 ---@param grid mori.plot.Grid
 ---@param x mori.Array
 ---@param y mori.Array
+---@param solid mori.Array? Cells that are drawn already.
 ---@return mori.Array
-function native.line(grid, x, y) end
+function native.line(grid, x, y, solid) end
 
 ---The visible points, as rows of (x, y).
 ---@param grid mori.plot.Grid
 ---@param x mori.Array
 ---@param y mori.Array
+---@param solid mori.Array? Cells that are drawn already.
 ---@return mori.Array
-function native.points(grid, x, y) end
+function native.points(grid, x, y, solid) end
 
 ---The outline of a band, as rows of (x, y, top).
 ---@param grid mori.plot.Grid
@@ -42,6 +44,20 @@ function native.points(grid, x, y) end
 ---@param top mori.Array
 ---@return mori.Array
 function native.band(grid, x, y, top) end
+
+---Which cells the rows of a line, of points or of a band would ink, as booleans [column][row].
+---@param grid mori.plot.Grid
+---@param kind string
+---@param rows mori.Array
+---@return mori.Array
+function native.cover(grid, kind, rows) end
+
+---The inked cells that have only inked ones around them, and the rows of a line that fills them.
+---@param grid mori.plot.Grid
+---@param inked mori.Array
+---@return mori.Array solid
+---@return mori.Array rows
+function native.solid(grid, inked) end
 
 ---A heat map resampled to the grid, lowest row first.
 ---@param grid mori.plot.Grid

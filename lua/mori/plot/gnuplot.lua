@@ -172,13 +172,13 @@ local DRAWING = {
 ---@param mark mori.plot.Mark
 ---@return string
 function Script:clause(mark)
-  local rows, layer = mark.rows, mark.layer
+  local rows = mark.rows
   if mark.kind == "heat" then
     local width, height = rows.shape[2], rows.shape[1]
     return ("'-' binary array=(%d,%d) dx=%.12f dy=%.12f center=(0.5,0.5) format='%%double' with image notitle"):format(
       width, height, 1 / width, 1 / height)
   end
-  local style = self:style(mark.kind, layer.look, #rows)
+  local style = self:style(mark.kind, mark.look, mark.crowd or #rows)
   return ("'-' binary record=%d %s %s notitle"):format(#rows, DRAWING[mark.kind], style)
 end
 

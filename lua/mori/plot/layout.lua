@@ -1,6 +1,7 @@
 ---Places panels, legends and insets on a page. Lengths are in 1/96 inch, from the bottom left.
 local door = require "mori.door"
-local dots = require "mori.plot.dots"
+local mori = require "mori"
+local native = require "mori.native.plot"
 local scene = require "mori.plot.scene"
 local series = require "mori.plot.series"
 local text = require "mori.plot.text"
@@ -83,30 +84,29 @@ local function inside(cell, margins)
   return box
 end
 
----The corner where a box with these shares of the panel hides the fewest marks, and how many.
+---The corner where a box with these shares of the panel hides the least ink, and how much.
 ---@param view mori.plot.Scene
 ---@param width number
 ---@param height number
 ---@param taken string? A corner to avoid.
 ---@return mori.plot.Corner
----@return integer
+---@return number
 local function emptiest(view, width, height, taken)
-  local hidden = { 0, 0, 0, 0 }
-  local wide, tall = width * SURVEY.columns, height * SURVEY.rows
+  local ink = mori.zeros { SURVEY.columns, SURVEY.rows }
   for _, mark in ipairs(view.marks) do
-    dots.trace(mark, SURVEY, function(column, row)
-      local side = column + 1 > SURVEY.columns - wide and 1 or column < wide and 2
-      local level = row + 1 > SURVEY.rows - tall and 0 or row < tall and 2
-      if side and level then
-        hidden[side + level] = hidden[side + level] + 1
-      end
-    end)
+    ink = mark.kind == "heat" and ink or ink + native.cover(SURVEY, mark.kind, mark.rows)
   end
-  local best
-  for i, corner in ipairs(CORNERS) do
-    best = corner ~= taken and (not best or hidden[i] < hidden[best]) and i or best
+  local wide = math.ceil(math.min(width, 1) * SURVEY.columns)
+  local tall = math.ceil(math.min(height, 1) * SURVEY.rows)
+  local best, least = CORNERS[1], math.huge
+  for _, corner in ipairs(CORNERS) do
+    local columns = corner:find "left" and { 1, wide } or { -wide, -1 }
+    local hidden = ink:slice(columns, corner:find "bottom" and { 1, tall } or { -tall, -1 }):sum()
+    if corner ~= taken and hidden < least then
+      best, least = corner, hidden
+    end
   end
-  return CORNERS[best], hidden[best]
+  return best, least
 end
 
 ---@param cell mori.plot.Box

@@ -10,7 +10,8 @@ local scene = {}
 ---@class mori.plot.Mark
 ---@field kind "line"|"points"|"band"|"heat"
 ---@field rows mori.Array Its coordinates; for a heat map, pixels between 0 and 1.
----@field layer mori.plot.Layer
+---@field look mori.plot.Look
+---@field crowd? integer How many rows it stands for, if more than it has.
 
 ---@class mori.plot.Scene
 ---@field x mori.plot.Axis
@@ -27,6 +28,8 @@ local scene = {}
 ---@field headroom? number More free space above the data, as a share of their span.
 
 local MARGIN = 0.04
+---More rows than this are worth searching for solid areas.
+local CROWD = 6000
 local LEVELS = { heat = 1, band = 2, line = 3, points = 3 }
 local EDGE_TO_EDGE = { 0, 1 }
 
@@ -101,6 +104,22 @@ local function horizontal_axis(panel, layers, most)
   return axis.new(panel, "x", extent, most * math.min(1, 7 / (widest + 2)))
 end
 
+---The mark, or if it is a crowd, its solid areas as a few long strokes and then its fringe.
+---@param mark mori.plot.Mark
+---@param grid mori.plot.Grid
+---@return mori.plot.Mark
+---@return mori.plot.Mark?
+local function simplified(mark, grid)
+  local kind, look = mark.kind, mark.look
+  if #mark.rows <= CROWD or LEVELS[kind] ~= LEVELS.line or look.width < 1 then
+    return mark
+  end
+  local solid, strokes = native.solid(grid, native.cover(grid, kind, mark.rows))
+  local columns = mark.rows:transpose()
+  return { kind = "line", rows = strokes, look = { color = look.color, width = kind == "points" and 2 or 1 } },
+    { kind = kind, rows = native[kind](grid, columns[1], columns[2], solid), look = look, crowd = #mark.rows }
+end
+
 ---Heat maps, then bands, then lines and points, each in the order given.
 ---@param layers mori.plot.Layer[]
 ---@return mori.plot.Layer[]
@@ -135,8 +154,11 @@ function scene.new(panel, layers, room)
   end
   self.y = vertical_axis(panel, layers, x, room)
   for _, layer in ipairs(back_to_front(layers)) do
-    local rows = rows_of(self, layer, x[layer] or mori.array(EDGE_TO_EDGE), room.grids[layer.kind])
-    self.marks[#self.marks + 1] = #rows > 0 and { kind = layer.kind, rows = rows, layer = layer } or nil
+    local grid = room.grids[layer.kind]
+    local rows = rows_of(self, layer, x[layer] or mori.array(EDGE_TO_EDGE), grid)
+    for _, mark in ipairs { simplified({ kind = layer.kind, rows = rows, look = layer.look }, grid) } do
+      self.marks[#self.marks + 1] = #mark.rows > 0 and mark or nil
+    end
   end
   for _, key in ipairs { "title", "xlabel", "ylabel", "zlabel" } do
     self.texts[key] = text.clean(panel[key])

@@ -26,8 +26,6 @@ local series = {}
 ---@field look mori.plot.Look
 ---@field kinds table<string, boolean> The kinds of layer that the series has.
 
-local MOST_CURVES = 10000
-
 ---@param value any
 ---@param name string
 ---@param length integer? Required along the last axis; a number is repeated to it.
@@ -58,6 +56,13 @@ end
 ---@return mori.Array
 local function weave(...)
   return mori.stack({ ... }, { axis = 2 }):flatten()
+end
+
+---The rows of a matrix as one line, with a gap after each.
+---@param rows mori.Array
+---@return mori.Array
+local function end_to_end(rows)
+  return mori.concat({ rows, mori.full({ #rows, 1 }, 0 / 0) }, { axis = 2 }):flatten()
 end
 
 ---The boundaries of cells with these centres: halfway between neighbours, on the axis's scale.
@@ -149,22 +154,19 @@ local function curves(given, name, panel)
     local lower, upper = numbers(given.lower, name .. "'s lower", #x), numbers(given.upper, name .. "'s upper", #x)
     layers[1] = { kind = "band", x = x, y = lower, top = upper }
   end
-  local rows = y and (y.rank == 2 and y or { y }) or {}
-  if #rows > MOST_CURVES then
-    door.fail("%s has %d rows, and at most %d curves are drawn. Draw them as a heat map.", name, #rows, MOST_CURVES)
+  if not y then
+    return layers
   end
   local style = given.style or ((given.error or #x == 1) and "points" or "lines")
-  for _, row in ipairs(rows) do
-    if style == "bars" then
-      layers[#layers + 1] = bars(x, row, name, panel.xlog)
-    elseif style ~= "points" then
-      layers[#layers + 1] = { kind = "line", x = x, y = row }
-    end
-    layers[#layers + 1] = given.error and error_bars(x, row, given, name) or nil
-    if style == "points" or style == "both" then
-      layers[#layers + 1] = { kind = "points", x = x, y = row }
-    end
+  if y.rank == 2 and (style == "bars" or given.error) then
+    door.fail("%s has %d rows, and bars take one. Make each a series of its own.", name, #y)
+  elseif y.rank == 2 then
+    x, y = end_to_end(x + mori.zeros { #y, 1 }), end_to_end(y)
   end
+  layers[#layers + 1] = style == "bars" and bars(x, y, name, panel.xlog) or nil
+  layers[#layers + 1] = given.error and error_bars(x, y, given, name) or nil
+  layers[#layers + 1] = (style == "lines" or style == "both") and { kind = "line", x = x, y = y } or nil
+  layers[#layers + 1] = (style == "points" or style == "both") and { kind = "points", x = x, y = y } or nil
   return layers
 end
 

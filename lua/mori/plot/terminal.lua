@@ -1,6 +1,5 @@
 ---Prints panels as text, one below another, with eight Braille dots to a character.
 local colors = require "mori.plot.colors"
-local dots = require "mori.plot.dots"
 local native = require "mori.native.plot"
 local scene = require "mori.plot.scene"
 local series = require "mori.plot.series"
@@ -55,23 +54,43 @@ local function shade(screen, level)
   return screen.colored and paint(screen, "█", step(colors.SCALE)) or step(SHADES)
 end
 
+---@param screen mori.plot.Screen
+---@return mori.plot.Grid
+local function dots_of(screen)
+  return { columns = 2 * screen.columns, rows = 4 * screen.rows }
+end
+
+---Adds the dots of a line, of points or of a band, which is stippled.
+---@param cells table<integer, string>
+---@param bits table<integer, integer>
+---@param mark mori.plot.Mark
+---@param screen mori.plot.Screen
+local function add_dots(cells, bits, mark, screen)
+  local dots = dots_of(screen)
+  for _, index in ipairs(native.cover(dots, mark.kind, mark.rows):flatten():find():totable()) do
+    local column, row = math.floor(index - 1) // dots.rows, math.floor(index - 1) % dots.rows
+    local cell = column // 2 + row // 4 * screen.columns
+    if mark.kind ~= "band" or (column + row) % 2 == 0 then
+      bits[cell] = (bits[cell] or 0) | DOT[column % 2][row % 4]
+      local glyph = mark.kind == "points" and (mark.crowd or #mark.rows) <= 100 and "•" or utf8.char(BRAILLE + bits[cell])
+      cells[cell] = paint(screen, glyph, mark.look.color)
+    end
+  end
+end
+
 ---@param view mori.plot.Scene
 ---@param screen mori.plot.Screen
 ---@return table<integer, string> cells By column + row * columns, both from 0.
 local function cells_of(view, screen)
   local cells, bits = {}, {}
   for _, mark in ipairs(view.marks) do
-    for i, level in ipairs(mark.kind == "heat" and mark.rows:flatten():totable() or {}) do
-      cells[i - 1] = level == level and shade(screen, level) or cells[i - 1]
-    end
-    dots.trace(mark, { columns = 2 * screen.columns, rows = 4 * screen.rows }, function(column, row)
-      local cell = column // 2 + row // 4 * screen.columns
-      if mark.kind ~= "band" or (column + row) % 2 == 0 then
-        bits[cell] = (bits[cell] or 0) | DOT[column % 2][row % 4]
-        local glyph = mark.kind == "points" and #mark.rows <= 100 and "•" or utf8.char(BRAILLE + bits[cell])
-        cells[cell] = paint(screen, glyph, mark.layer.look.color)
+    if mark.kind == "heat" then
+      for i, level in ipairs(mark.rows:flatten():totable()) do
+        cells[i - 1] = level == level and shade(screen, level) or cells[i - 1]
       end
-    end)
+    else
+      add_dots(cells, bits, mark, screen)
+    end
   end
   return cells
 end
@@ -134,7 +153,7 @@ end
 ---@param screen mori.plot.Screen
 local function add_panel(lines, panel, screen)
   local layers, legend = series.read(panel)
-  local fine = { columns = 2 * screen.columns, rows = 4 * screen.rows }
+  local fine = dots_of(screen)
   local view = scene.new(panel, layers, {
     xticks = screen.columns / 9, yticks = screen.rows / 3,
     grids = { line = fine, points = fine, band = fine, heat = screen },

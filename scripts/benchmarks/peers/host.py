@@ -1,4 +1,7 @@
-"""matplotlib's time for one plot, once it is imported and warm. Usage: host.py KIND N FILE"""
+"""matplotlib's time for one plot: warm, or for the kind "script", from a new interpreter.
+
+Usage: host.py KIND N FILE"""
+import subprocess
 import sys
 
 import matplotlib.style
@@ -30,5 +33,9 @@ def draw(x, y):
     figure.savefig(path)
 
 
-draw(x[:100], y[:100])
-timing.report("seconds", timing.best(lambda: draw(x, y)))
+if kind == "script":
+    code = f"from matplotlib.figure import Figure; f = Figure((6.4, 4.2), 150); f.gca().plot(range({n})); f.savefig({path!r})"
+    timing.report("seconds", timing.best(lambda: subprocess.run([sys.executable, "-c", code], check=True)))
+else:
+    draw(x[:100], y[:100])
+    timing.report("seconds", timing.best(lambda: draw(x, y)))

@@ -1,6 +1,7 @@
 local helpers = require "spec.host.helpers"
 local layout = require "mori.plot.layout"
 local mori = require "mori"
+local native = require "mori.native.plot"
 local support = require "support"
 
 local has, read = helpers.has, helpers.read
@@ -87,6 +88,17 @@ describe("mori.plot", function()
     assert.same({ 0, 0.25, 1 }, { pixels[1][1], pixels[1][pixels.shape[2]], pixels[#pixels][1] })
   end)
 
+  it("draws a crowd with fewer marks that cover the same places", function()
+    local draws, grid = mori.random.normal { shape = { 2, 200000 }, seed = 1 }, { columns = 40, rows = 30 }
+    local view = frame { { draws[1], draws[2], style = "points" } }.scene
+    local fill, fringe = table.unpack(view.marks)
+    assert.is_true(#fill.rows + #fringe.rows < fringe.crowd)
+    local all = mori.stack({ native.place(view.x, draws[1]), native.place(view.y, draws[2]) }, { axis = 2 })
+    local missed = native.cover(grid, "points", all) * 1
+      - (native.cover(grid, "line", fill.rows) * 1 + native.cover(grid, "points", fringe.rows)):gt(0)
+    assert.is_true(missed:abs():sum() <= 2)
+  end)
+
   it("keeps the legend off the data", function()
     assert.equal("top left", frame { { x, x, label = "up" } }.corner)
     assert.equal("top right", frame { { x, -x, label = "down" } }.corner)
@@ -116,6 +128,7 @@ describe("mori.plot", function()
       ["more than a double"] = { { { -1e308, 1e308 } } },
       ["a band needs both"] = { { x, lower = x } },
       ["negative values"] = { { x, x, error = -x } },
+      ["bars take one"] = { { mori.ones { 2, 2 }, style = "bars" } },
       ["Transpose it"] = { { { 1, 2 }, { 1, 2, 3 }, heat = mori.zeros { 2, 3 } } },
       ["rise or fall"] = { { { 1, 3, 2 }, { 1 }, heat = mori.zeros { 1, 3 } } },
       ["bins, which does not go with"] = { { x, x, bins = 3 } },
