@@ -7,7 +7,7 @@ int main(void) {
   run(L, "print('sum', mori.linspace(0, 1, 5):sum())\n"
          "print(pcall(mori.save, 'data.h5', { x = 1 }))\n"
          "print(pcall(mori.load, 'data.csv'))\n"
-         "print(pcall(mori.plot, { { { 1, 2 } }, file = 'data.png' }))\n"
+         "print(pcall(mori.plot, { { y = { 1, 2 } }, file = 'data.png' }))\n"
          "print(io.open, io.popen, os.execute, os.remove, dofile, package.loadlib)\n"
          "print(load(string.dump(function() end)))");
   lua_close(L);

@@ -9,7 +9,7 @@ end
 
 if harness.wanted "script" then
   local file = harness.scratch .. "/script.png"
-  local command = [["$MORI_PROGRAM" -e 'mori.plot{ { mori.range(1, 400) ^ 2 }, file = "%s" }']]
+  local command = [["$MORI_PROGRAM" -e 'mori.plot{ { y = mori.range(1, 400) }, file = "%s" }']]
   local seconds = harness.time(function() return assert(os.execute(command:format(file))) end)
   local peer = harness.peer("host.py", "script", 400, file)
   harness.row {

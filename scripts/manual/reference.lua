@@ -51,7 +51,8 @@ end
 ---@return string
 local function table_of(section, owner)
   local typed = section.rows[1].type
-  local lines = { "| " .. section.title .. (typed and " | Type | Meaning |\n|---|---|---|" or " | Meaning |\n|---|---|") }
+  local head = typed and "| %s | Type | Meaning |\n|---|---|---|" or "| %s | Meaning |\n|---|---|"
+  local lines = { head:format(section.title) }
   for _, row in ipairs(section.rows) do
     local name = ("`%s%s`"):format(row.name:gsub("|", "\\|"), row.optional and "?" or "")
     if owner and not typed then
@@ -73,7 +74,8 @@ local function article(topic)
     return "\n" .. escaped(line)
   end):sub(2) or nil
   for _, section in ipairs(page.sections(topic)) do
-    parts[#parts + 1] = section.of and "Options: " .. linked(section.of) .. "." or table_of(section, topic.class and topic.name)
+    parts[#parts + 1] = section.of and ("%s: %s."):format(section.title, linked(section.of))
+      or table_of(section, topic.class and topic.name)
   end
   return table.concat(parts, "\n\n")
 end

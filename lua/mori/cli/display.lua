@@ -6,6 +6,8 @@ local page = require "mori.help.page"
 local display = {}
 
 local MOST_ITEMS, MOST_DEPTH, MOST_CHARACTERS = 40, 4, 200
+---A list ends once its items have run over this many more lines.
+local MOST_LINES = 6
 
 ---@param value string
 ---@return string
@@ -63,15 +65,18 @@ local function table_text(value, depth, open)
   local keys, length = other_keys(value), rawlen(value)
   local items, plain, most = {}, #keys == 0, MOST_ITEMS // (depth + 1)
   open[value] = true
-  for i = 1, math.min(length + #keys, most) do
+  local lines = 0
+  while #items < math.min(length + #keys, most) and (lines < MOST_LINES or #items >= length) do
+    local i = #items + 1
     local key = i <= length and i or keys[i - length]
     local item = rawget(value, key)
     local name = type(key) == "string" and key:match "^[%a_][%w_]*$" or "[" .. show(key, MOST_DEPTH, open) .. "]"
     items[i] = (i <= length and "" or name .. " = ") .. show(item, depth + 1, open)
     plain = plain and not items[i]:find "%s"
+    lines = lines + select(2, items[i]:gsub("\n", ""))
   end
   open[value] = nil
-  items[#items + 1] = length + #keys > most and ("... (%d in all)"):format(length + #keys) or nil
+  items[#items + 1] = length + #keys > #items and ("... (%d in all)"):format(length + #keys) or nil
   return braced(items, depth, plain)
 end
 

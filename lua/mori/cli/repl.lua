@@ -38,6 +38,9 @@ local earlier = ""
 local function read_chunk(editor)
   earlier = ""
   local code = editor:read "mori> "
+  if code == "exit" or code == "quit" then
+    return nil
+  end
   while code do
     local chunk, problem = compile(code)
     if chunk or not tostring(problem):find "<eof>$" then

@@ -32,7 +32,7 @@ local function with_callers(problem)
   if getmetatable(problem) == Misuse then
     return problem
   end
-  local lines, level = { tostring(problem) }, 2
+  local lines, level = { type(problem) == "string" and problem or require("mori.cli.display").text(problem) }, 2
   local frame = debug.getinfo(level, "Sl")
   while frame and #lines <= MOST_FRAMES do
     local place = ("%s:%d:"):format(frame.short_src, frame.currentline)

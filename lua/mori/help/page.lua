@@ -55,11 +55,12 @@ function page.heading(topic)
 end
 
 ---@param name string Of a class or a namespace.
+---@param part "member"|"class" Its own members, or the namespaces inside it.
 ---@return mori.help.Row[]
-local function member_rows(name)
+local function member_rows(name, part)
   local rows = {}
-  for i, topic in ipairs(catalog.members(name)) do
-    rows[i] = { name = catalog.key(topic), doc = page.summary(topic.doc) }
+  for _, topic in ipairs(catalog.members(name)) do
+    rows[#rows + 1] = topic[part] and { name = catalog.key(topic), doc = page.summary(topic.doc) }
   end
   return rows
 end
@@ -73,11 +74,16 @@ local function function_sections(member)
     params[#params] = nil
   end
   for _, result in ipairs(member.returns) do
-    results[#results + 1] = result.doc ~= "" and { name = result.type, doc = result.doc } or nil
+    local name, doc = (result.doc .. " "):match "^([%w_]+) %f[%u\0](.-) ?$"
+    results[#results + 1] = result.doc ~= "" and { name = name or "value", type = result.type, doc = doc or result.doc }
+      or nil
   end
+  local fields = options and catalog.fields(options.name) or {}
+  local item = fields[1] and fields[1].name == "[integer]" and only_class(fields[1].type:match "^[^|]*") or nil
   return {
     { title = "Parameters", rows = params },
-    { title = "Options", rows = options and catalog.fields(options.name) or {}, of = options and options.name },
+    { title = "Options", rows = fields, of = options and options.name },
+    { title = "Each item of the list", rows = item and catalog.fields(item.name) or {}, of = item and item.name },
     { title = "Returns", rows = results },
   }
 end
@@ -87,11 +93,14 @@ end
 ---@return mori.help.Section[]
 local function class_sections(class, suffix)
   if class.kind == "namespace" then
-    return { { title = "Members", rows = member_rows(class.name) } }
+    return {
+      { title = "Members", rows = member_rows(class.name, "member") },
+      { title = "Namespaces", rows = member_rows(class.name, "class") },
+    }
   end
   return {
     { title = "Fields" .. suffix, rows = catalog.fields(class.name) },
-    { title = "Methods" .. suffix, rows = member_rows(class.name) },
+    { title = "Methods" .. suffix, rows = member_rows(class.name, "member") },
   }
 end
 

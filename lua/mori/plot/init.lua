@@ -7,10 +7,11 @@ local terminal = require "mori.plot.terminal"
 ---@class mori
 local mori = door.namespace "mori"
 
----One thing to draw: `{ x, y }`, or `{ y }` against 1, 2, 3 and so on. `y` may be a function of x,
----or have one row for each of several curves. NaN leaves a gap.
+---One thing to draw: `{ x, y }`, or `{ y = values }` against 1, 2, 3 and so on. y may be a function
+---of x, or have one row for each of several curves. NaN leaves a gap.
 ---@class mori.plot.Series
----@field [integer] mori.ArrayLike|function
+---@field [integer] mori.ArrayLike|function x and y.
+---@field y? mori.ArrayLike Values with no x.
 ---@field label? string|number Its name in the legend.
 ---@field style? "lines"|"points"|"both"|"bars" Default "lines"; "points" with `error`.
 ---@field color? mori.Index|string A place in the cycle of colours, a name such as "black", or "#rrggbb".
@@ -18,31 +19,31 @@ local mori = door.namespace "mori"
 ---@field width? mori.Positive Scales the thickness of lines and the size of points. Default 1.
 ---@field error? mori.ArrayLike|mori.NonNegative Half the length of each error bar.
 ---@field lower? mori.ArrayLike|number With `upper`, the edges of a shaded band over x.
----@field upper? mori.ArrayLike|number
+---@field upper? mori.ArrayLike|number See `lower`.
 ---@field histogram? mori.ArrayLike Samples, whose probability density is drawn.
 ---@field bins? mori.Count The histogram's number of bins.
 ---@field heat? mori.ArrayLike A heat map: `heat[j][i]` is the value at `x[i]`, `y[j]`.
 ---@field hline? number A horizontal line at this y.
 ---@field vline? number A vertical line at this x.
 
----The ends of an axis. An infinite end follows the data.
+---The two ends of an axis.
 ---@alias mori.plot.Range [mori.Float, mori.Float]
 
 ---@alias mori.plot.Corner "top right"|"top left"|"bottom right"|"bottom left"
 
 ---A pair of axes, and the list of series on them. All text is shown as it is typed.
 ---@class mori.plot.Panel
----@field [integer] mori.plot.Series
----@field title? string
----@field xlabel? string
----@field ylabel? string
+---@field [integer] mori.plot.Series|mori.Array The series, each in its own braces; or just x and y.
+---@field title? string Goes above the panel, or above all of `panels`.
+---@field xlabel? string The label of the x axis.
+---@field ylabel? string The label of the y axis.
 ---@field zlabel? string The label of a heat map's colour scale.
 ---@field xlog? boolean A logarithmic axis leaves out values that are not positive.
----@field ylog? boolean
----@field zlog? boolean
----@field xrange? mori.plot.Range
----@field yrange? mori.plot.Range
----@field zrange? mori.plot.Range
+---@field ylog? boolean The same for y.
+---@field zlog? boolean The same for the colour scale.
+---@field xrange? mori.plot.Range The ends of the x axis. An infinite end follows the data.
+---@field yrange? mori.plot.Range The same for y.
+---@field zrange? mori.plot.Range The same for the colour scale.
 ---@field legend? mori.plot.Corner|"outside"|boolean Where the legend goes, or false. Default: the emptiest corner.
 ---@field inset? mori.plot.Panel A small panel, drawn in the emptiest corner.
 

@@ -110,11 +110,13 @@ end
 ---@return mori.Array? y
 local function coordinates(given, name)
   local x, y = given[1], given[2]
-  if x == nil or #given > 2 then
-    door.fail("%s has %d arrays; write { x, y } or { y }, with one pair of braces for each series.", name, #given)
-  elseif y == nil and not given.lower then
-    y = numbers(x, name .. "'s y", nil, 2)
+  if given.y then
+    y = numbers(given.y, name .. "'s y", nil, 2)
     return mori.range(1, y.shape[y.rank]), y
+  elseif x == nil or #given > 2 then
+    door.fail("%s has %d arrays; write { x, y }, with one pair of braces for each series.", name, #given)
+  elseif y == nil and not given.lower then
+    door.fail("%s has an x, but its y is nil. To draw values against 1, 2, 3, write { y = values }.", name)
   end
   local xs = numbers(x, name .. "'s x")
   if type(y) == "function" then
@@ -215,6 +217,7 @@ local KINDS = {
   { "heat", heat, " 1 2 " },
   { "hline", rule, LOOK },
   { "vline", rule, LOOK },
+  { "y", curves, LOOK .. "style error lower upper " },
   { 1, curves, LOOK .. "2 3 style error lower upper " },
 }
 
@@ -245,8 +248,9 @@ function series.read(panel)
     door.fail("there is nothing to draw; give series, as in mori.plot{ { x, y } }.")
   end
   local layers, legend, colors_used = {}, {}, 0
-  for i, given in ipairs(panel) do
+  for i, given in ipairs(type(panel[1]) == "table" and panel or { { table.unpack(panel) } }) do
     local name = "series " .. i
+    door.check("table", given, name)
     local reader = reader_for(given, name)
     local color = given.color or reader == rule and "grey"
     colors_used = colors_used + ((color or reader == heat) and 0 or 1)

@@ -66,14 +66,13 @@ end
 ---@param mark mori.plot.Mark
 ---@param screen mori.plot.Screen
 local function add_dots(cells, bits, mark, screen)
-  local dots = dots_of(screen)
+  local dots, bold = dots_of(screen), mark.kind == "points" and (mark.crowd or #mark.rows) <= 100
   for _, index in ipairs(native.cover(dots, mark.kind, mark.rows):flatten():find():totable()) do
     local column, row = math.floor(index - 1) // dots.rows, math.floor(index - 1) % dots.rows
     local cell = column // 2 + row // 4 * screen.columns
     if mark.kind ~= "band" or (column + row) % 2 == 0 then
       bits[cell] = (bits[cell] or 0) | DOT[column % 2][row % 4]
-      local glyph = mark.kind == "points" and (mark.crowd or #mark.rows) <= 100 and "•" or utf8.char(BRAILLE + bits[cell])
-      cells[cell] = paint(screen, glyph, mark.look.color)
+      cells[cell] = paint(screen, bold and "•" or utf8.char(BRAILLE + bits[cell]), mark.look.color)
     end
   end
 end

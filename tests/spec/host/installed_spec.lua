@@ -31,7 +31,8 @@ describe("an installed Mori", function()
   setup(function()
     local stage = support.scratch()
     prefix = stage .. "/final"
-    succeeds(("make -s install PREFIX=%s DESTDIR=%s/staged && mv %s/staged%s %s"):format(prefix, stage, stage, prefix, prefix))
+    succeeds(("make -s install PREFIX=%s DESTDIR=%s/staged"):format(prefix, stage))
+    assert(os.rename(stage .. "/staged" .. prefix, prefix))
   end)
 
   it("has a program, a manual page and a version for pkg-config", function()

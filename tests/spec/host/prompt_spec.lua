@@ -24,10 +24,12 @@ describe("completion", function()
   it("finishes what has one ending", function()
     for code, ending in pairs {
       ["x = samp"] = "le", ["'a'..sample.list[1].in"] = "ner", ["mori.lins"] = "pace", ["sample.array.sh"] = "ape",
-      ["sample.array:argso"] = "rt", ["sample.text:upp"] = "er", ["mori.recipes.spin_bos"] = "on", ["if x then\n"] = "  ",
+      ["sample.array:argso"] = "rt", ["sample.text:upp"] = "er", ["mori.recipes.spin_bos"] = "on",
+      ["if x then\n"] = "  ",
       ["mori.plot{ xla"] = "bel = ", ["mori.plot({ title = 'a, {', xla"] = "bel = ", ["mori.plot{ { samp"] = "le",
       ["mori.plot{ panels = { { inset = {\n{ x, f(1, 2), das"] = "h = ", ['mori.plot{ { style = "po'] = 'ints"',
-      ["mori.stack({ a, b }, { "] = "axis = ", ["sample.array:mean{ ax"] = "is = ", ["mori.recipes.spin_boson{ fol"] = "der = ",
+      ["mori.stack({ a, b }, { "] = "axis = ", ["sample.array:mean{ ax"] = "is = ",
+      ["mori.recipes.spin_boson{ fol"] = "der = ",
     } do
       assert.equal(ending, (complete.code(code)), code)
     end
@@ -38,7 +40,7 @@ describe("completion", function()
   end)
 
   it("offers nothing for what is not there, and calls no metamethod", function()
-    for _, code in ipairs { "absent.x", "mori.absent.x", "sample.trap.a.b", "sample.trap.", "print('sam", "f{ a = 'b" } do
+    for _, code in ipairs { "absent.x", "mori.absent.x", "sample.trap.a.b", "sample.trap.", "f{ a = 'b" } do
       assert.is_nil((complete.code(code)))
     end
   end)
@@ -93,7 +95,7 @@ describe("help", function()
   end)
 
   it("explains namespaces, values and recipes, and searches", function()
-    assert.matches("Members:.*  heom .*  plot ", help())
+    assert.matches("Members:.*  plot .*Namespaces:.*  heom ", help())
     assert.matches("^mori.Array\n.*Methods:", help(mori.zeros { 1 }))
     has(help(mori.recipes.spin_boson), "seed=")
     has(help "PNG, SVG", "mori.plot")

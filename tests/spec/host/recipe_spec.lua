@@ -17,7 +17,7 @@ return mori.recipe{
   },
   run = function(p, out)
     out:print("label", p.label)
-    out:plot("figure.svg", { { { 1, p.rate } }, title = p.label })
+    out:plot("figure.svg", { { y = { 1, p.rate } }, title = p.label })
     return { total = p.rate * p.count, draw = math.random() }
   end,
 }]]

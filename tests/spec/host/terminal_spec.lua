@@ -56,7 +56,7 @@ describe("a session in a terminal", function()
     expect "rho0.*mori>$"
     type_in "mori.bath.drude{ lamda = 1 }"
     expect "did you mean 'lambda'%?\nmori>$"
-    type_in 'mori.plot{ { { 1, 4, 9 }, label = "β²" } }'
+    type_in 'mori.plot{ { y = { 1, 4, 9 }, label = "β²" } }'
     expect "8 ┤.*└.*── β²\nmori>$"
   end)
 

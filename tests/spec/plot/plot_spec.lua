@@ -13,7 +13,7 @@ local function every_kind()
       { x, lower = x - 1, upper = x + 1, label = "band" }, { hline = 3 }, { vline = 2, color = "#102030" },
       title = "curves", xlabel = "x", ylabel = "y", inset = { { x, x, style = "both" }, xlog = true, ylog = true } },
     { { histogram = { 1, 2, 2, 3, 3, 3 }, bins = 3, label = "density" }, legend = "outside" },
-    { { { 3, 1, 2 }, { 1, -2, 3 }, style = "bars", color = "red" }, { { { 1, 2 }, { 2, 1 } } } },
+    { { { 3, 1, 2 }, { 1, -2, 3 }, style = "bars", color = "red" }, { y = { { 1, 2 }, { 2, 1 } } } },
     { { { 1, 10, 100 }, { 0, 1 }, heat = { { 1, 2, 3 }, { 4, 5, 0 / 0 } } }, xlog = true, zlabel = "z", zlog = true },
   }
 end
@@ -51,7 +51,7 @@ describe("mori.plot", function()
 
   it("puts a rising line from the bottom left to the top right", function()
     local rows = {}
-    for dots in helpers.printed(mori.plot, { { { 0, 1 } } }):gmatch "\226\148[\130\164]([^\n]*)" do
+    for dots in helpers.printed(mori.plot, { mori.range(0, 1), mori.range(0, 1) }):gmatch "\226\148[\130\164]([^\n]*)" do
       rows[#rows + 1] = dots:find "%S"
     end
     assert.equal(1, rows[#rows])
@@ -72,7 +72,7 @@ describe("mori.plot", function()
 
   it("keeps the earlier file when gnuplot is missing or fails", function()
     helpers.write(folder .. "/a.png", "earlier")
-    local command = [[PATH=. %s -e 'mori.plot{ { { 1, 2 } }, file = "a.png" }']]
+    local command = [[PATH=. %s -e 'mori.plot{ { y = { 1, 2 } }, file = "a.png" }']]
     has(helpers.shell(folder, command:format(support.mori)), "gnuplot is not on the PATH")
     helpers.write(folder .. "/gnuplot", "#!/bin/sh\necho half; echo 'line 1: no cairo' >&2; exit 1")
     has(helpers.shell(folder, "chmod +x gnuplot; " .. command:format(support.mori)), "gnuplot failed: line 1: no cairo")
@@ -116,19 +116,21 @@ describe("mori.plot", function()
       ["nothing to draw"] = {},
       ["y has 2 values, but x has 10"] = { { x, { 1, 2 } } },
       ["has 3 arrays"] = { { x, x, x } },
+      ["its y is nil"] = { { x } },
+      ["series 2 must be a table"] = { { x, x }, x },
       ["is empty"] = { { {}, {} } },
       ["is complex"] = { { x, x * mori.complex(0, 1) } },
-      ["too many axes"] = { { mori.zeros { 2, 2, 2 } } },
-      ["no finite y"] = { { { 0 / 0, 1 / 0 } } },
+      ["too many axes"] = { { y = mori.zeros { 2, 2, 2 } } },
+      ["no finite y"] = { { y = { 0 / 0, 1 / 0 } } },
       ["no positive y"] = { { x, -x }, ylog = true },
       ["which xlog cannot show"] = { { x, x }, xlog = true, xrange = { 0, 1 } },
       ["holds NaN"] = { { x, x }, xrange = { 0 / 0, 1 } },
       ["two different ends"] = { { x, x }, yrange = { 1, 1 } },
       ["leaves out all the data"] = { { x, x }, xrange = { 20, math.huge } },
-      ["more than a double"] = { { { -1e308, 1e308 } } },
+      ["more than a double"] = { { y = { -1e308, 1e308 } } },
       ["a band needs both"] = { { x, lower = x } },
       ["negative values"] = { { x, x, error = -x } },
-      ["bars take one"] = { { mori.ones { 2, 2 }, style = "bars" } },
+      ["bars take one"] = { { y = mori.ones { 2, 2 }, style = "bars" } },
       ["Transpose it"] = { { { 1, 2 }, { 1, 2, 3 }, heat = mori.zeros { 2, 3 } } },
       ["rise or fall"] = { { { 1, 3, 2 }, { 1 }, heat = mori.zeros { 1, 3 } } },
       ["bins, which does not go with"] = { { x, x, bins = 3 } },
