@@ -4,7 +4,8 @@ local harness = require "harness"
 local files = require "mori.io.files"
 
 local program, scratch = os.getenv "MORI_PROGRAM", harness.scratch
-local MPIRUN = "mpirun --allow-run-as-root --mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo -np "
+local MPIRUN = "mpirun --allow-run-as-root --mca btl self,tcp --mca btl_tcp_if_include lo "
+  .. "--mca oob_tcp_if_include lo -np "
 
 ---Runs a script in a Mori of its own, and gives what it prints.
 local function launch(prefix, script, argument)
@@ -28,7 +29,8 @@ for _, count in ipairs { 100, 10000, 100000 } do
     end)
     local peer = harness.peer("sweeps.py", count) or { batched = 0 / 0 }
     harness.row { name = name, seconds = seconds, peer = "Pool.map", peer_seconds = peer.single,
-      note = ("%.1f us a point, %.1f stored; Pool.map in batches %.1f"):format(1e6 * seconds / count, 1e6 * stored / count,
+      note = ("%.1f us a point, %.1f stored; Pool.map in batches %.1f"):format(1e6 * seconds / count,
+        1e6 * stored / count,
         1e6 * peer.batched / count) }
   end
 end
@@ -47,7 +49,8 @@ local UNEVEN = [[
 
 if harness.wanted "uneven points" then
   local one = tonumber(launch("", UNEVEN, 1))
-  harness.row { name = "uneven points, 2 workers", seconds = tonumber(launch("", UNEVEN, 2)), peer = "1 worker", peer_seconds = one }
+  harness.row { name = "uneven points, 2 workers", seconds = tonumber(launch("", UNEVEN, 2)), peer = "1 worker",
+    peer_seconds = one }
   local ranks = os.execute "command -v mpirun >/dev/null" and tonumber(launch(MPIRUN .. 2, UNEVEN, 1))
   if ranks then
     harness.row { name = "uneven points, 2 ranks of Open MPI", seconds = ranks, peer = "1 worker", peer_seconds = one }

@@ -190,6 +190,15 @@ static void store_element(lua_State *L, mori_hdf5_kind kind, void *data, size_t 
   }
 }
 
+/* The elements of the array on top of the stack, which has to have this many. */
+static const void *elements_of(lua_State *L, mori_hdf5_kind kind, size_t size) {
+  const mori_array *array = mori_lua_dense(L, lua_gettop(L), (mori_type)kind, MORI_ANY_RANK, "it");
+  if (mori_array_size(array) != size) {
+    mori_lua_error(L, "arrays of different sizes cannot be stacked");
+  }
+  return array->data;
+}
+
 /* The elements of the list at `items`: scalars, or arrays of one size end to end. */
 static const void *gather(lua_State *L, int items, mori_hdf5_kind kind, size_t elements) {
   const size_t count = lua_rawlen(L, items), each = count ? elements / count : 0;
@@ -197,18 +206,17 @@ static const void *gather(lua_State *L, int items, mori_hdf5_kind kind, size_t e
   const size_t width = kind <= MORI_HDF5_COMPLEX ? mori_type_size((mori_type)kind) : sizeof(double);
   lua_rawgeti(L, items, 1);
   const bool arrays = kind <= MORI_HDF5_COMPLEX && mori_lua_to_array(L, -1);
-  char *data = arrays && count == 1 ? NULL : mori_lua_scratch(L, elements, width);
+  if (arrays && count == 1) {
+    return elements_of(L, kind, each);
+  }
+  luaL_argcheck(L, arrays || each == 1, items, "the shape does not fit");
+  char *data = mori_lua_scratch(L, elements, width);
   for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
     lua_rawgeti(L, items, (lua_Integer)i + 1);
-    const mori_array *array =
-        arrays ? mori_lua_dense(L, lua_gettop(L), (mori_type)kind, MORI_ANY_RANK, "it") : NULL;
-    luaL_argcheck(L, (array ? mori_array_size(array) : 1) == each, items, "the sizes differ");
-    if (!array) {
-      store_element(L, kind, data, i);
-    } else if (data) {
-      memcpy(data + i * each * width, array->data, each * width);
+    if (arrays) {
+      memcpy(data + i * each * width, elements_of(L, kind, each), each * width);
     } else {
-      return array->data;
+      store_element(L, kind, data, i);
     }
   }
   return data;

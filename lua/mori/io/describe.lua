@@ -79,7 +79,8 @@ local function add_members(lines, reader, path, depth, full)
       local what = not readable and "cannot be read"
         or found == "group" and tostring(reader:marks(child).class or "")
         or summary(reader, child, nil, all and MOST_VALUES or SHOWN_VALUES)
-      add(lines, depth, "%s:%s", name == writer.parameters and "saved with parameters" or name, what ~= "" and " " .. what or "")
+      local label = name == writer.parameters and "saved with parameters" or name
+      add(lines, depth, what == "" and "%s:" or "%s: %s", label, what)
       if readable then
         add_members(lines, reader, child, depth + 1, all)
       end
@@ -96,9 +97,11 @@ local describers = {}
 function describers.hdf5(lines, path)
   local reader <close> = hdf5.open(path)
   local marks = reader:marks "/"
-  add(lines, 0, "%s: %s", path, marks.format and ("%s in HDF5, format %s"):format(marks.class or "data", marks.format) or "HDF5")
   if marks.format then
+    add(lines, 0, "%s: %s in HDF5, format %s", path, marks.class or "data", marks.format)
     add_provenance(lines, 0, marks)
+  else
+    add(lines, 0, "%s: HDF5 from another program", path)
   end
   add_members(lines, reader, "/", 1, false)
 end

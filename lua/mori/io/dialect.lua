@@ -110,8 +110,8 @@ local function has_one_column(file, lines)
   if not example or (#names == 2 and not decimal) then
     return false
   elseif not decimal and not (#names == 1 and names[1]:find "^%S+$") then
-    file:fail(example.offset, '%s can be two columns, or one with a decimal comma. Give separator = "," or decimal = ",".',
-      excerpt(example.text))
+    file:fail(example.offset, '%s can be two columns, or one with a decimal comma. '
+      .. 'Give separator = "," or decimal = ",".', excerpt(example.text))
   end
   return true
 end

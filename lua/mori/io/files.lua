@@ -28,8 +28,10 @@ function files.make_folder(path)
   if not files.writes() then
     return true
   end
-  for slash in path:gmatch "%f[/]()/+%f[^/\0]" do
-    native.make_folder(path:sub(1, slash))
+  local above = ""
+  for step in path:gsub("[^/]+/*$", ""):gmatch "/*[^/]+/" do
+    above = above .. step
+    native.make_folder(above)
   end
   return native.make_folder(path)
 end

@@ -27,7 +27,7 @@ function format.to_write(path)
 end
 
 ---HDF5 may follow a block of the user's, as in MATLAB's files, of 512 bytes times a power of two.
----@param input userdata
+---@param input mori.io.Handle
 ---@return boolean
 local function has_late_hdf5(input)
   local offset = FIRST_USER_BLOCK
@@ -59,7 +59,8 @@ function format.to_read(path)
   if named ~= "text" and has_late_hdf5(input) then
     return "hdf5"
   elseif named and named ~= "text" then
-    door.fail("%s: the file %s.", path, start == "" and "is empty" or "does not start as ." .. format.extension(path) .. " files do")
+    local fault = start == "" and "is empty" or ("does not start as .%s files do"):format(format.extension(path))
+    door.fail("%s: the file %s.", path, fault)
   end
   return "text"
 end

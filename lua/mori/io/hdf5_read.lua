@@ -14,7 +14,7 @@ local TABLE_BYTES = 100
 ---An open file.
 ---@class mori.io.Hdf5
 ---@field name string
----@field file userdata
+---@field file mori.io.Handle
 ---@field functions? table
 ---@field raw? boolean Whether Mori's own attributes are ignored.
 ---@field visits table<integer, boolean>
@@ -91,11 +91,11 @@ function Reader:foreign(path, attribute, field, slice)
       door.fail("%s: '%s' is not an array of numbers, so it cannot be sliced.", self.name, path)
     end
     return nest(native.read_list(self.file, path, attribute, field), shape, 1)[1]
-  elseif not slice then
-    return native.read_array(self.file, path, attribute, field)
+  elseif slice then
+    local part = slab.of(slice, shape)
+    return slab.shaped(native.read_array(self.file, path, nil, field, part.start, part.step, part.count), part)
   end
-  local part = slab.of(slice, shape)
-  return slab.shaped(native.read_array(self.file, path, nil, field, part.start, part.step, part.count), part)
+  return native.read_array(self.file, path, attribute, field)
 end
 
 ---Mori's attributes of an object, without their prefix.
@@ -209,8 +209,8 @@ function Reader:visit(path, address, depth)
   self.revisits = self.revisits + (self.visits[address] and 1 or 0)
   self.visits[address] = true
   if depth > plain.deepest + 1 or self.revisits > MOST_REVISITS then
-    door.fail("%s: its groups are nested too deeply, or linked in a circle, at '%s'. Load a part with dataset = its path.",
-      self.name, path:sub(1, 80))
+    door.fail("%s: its groups are nested too deeply, or linked in a circle, at '%s'. "
+      .. "Load a part with dataset = its path.", self.name, path:sub(1, 80))
   end
 end
 
@@ -277,7 +277,8 @@ local reader = {}
 ---@param functions? table
 ---@return mori.io.Hdf5
 function reader.open(name, functions)
-  return setmetatable({ name = name, file = native.open(name), functions = functions, visits = {}, revisits = 0 }, Reader)
+  local self = { name = name, file = native.open(name), functions = functions, visits = {}, revisits = 0 }
+  return setmetatable(self, Reader)
 end
 
 ---@param name string

@@ -12,7 +12,7 @@ local MOST_AXES = 8
 local WHOLE_IN_A_FLOAT = 1 << 53
 
 ---@class mori.io.Node
----@field file userdata
+---@field file mori.io.Handle
 ---@field path string
 ---@field attributes table<string, any> Scalars and lists of integers, written once the node is there.
 
@@ -168,7 +168,10 @@ end
 
 function stackers.array(node, items, shape, kind)
   local first = items[1]
-  if #shape + #first.shape > MOST_AXES or not agree(items, function(a) return a.type .. table.concat(a.shape, ",") end) then
+  local function form(array)
+    return array.type .. table.concat(array.shape, ",")
+  end
+  if #shape + #first.shape > MOST_AXES or not agree(items, form) then
     return false
   end
   node.attributes.mori_kind = kind == "operator" and kind or nil
@@ -230,6 +233,7 @@ end
 function writer.save(path, value, parameters)
   value, parameters = plain.flatten(value, "the value"), plain.flatten(parameters, "parameters")
   local file <close> = native.create(path)
+  ---@type mori.io.Node
   local root = { file = file, path = "/", attributes = { mori_format = writer.format } }
   for name, text in pairs(provenance.now()) do
     root.attributes["mori_" .. name] = is_text(text) and text or text:gsub("[%z\128-\255]", "?")

@@ -4,8 +4,12 @@ local excerpt = require("mori.io.source").excerpt
 
 local PREFIXES = { "", "a", "f", "p", "n", "u", "µ", "μ", "m", "c", "k", "M", "G", "T" }
 local PREFIXED = "s m g K A V W J N Pa bar Hz eV mol l L M T rad Ohm Ω"
-local BARE = "- % a.u. au arb. none unit units count counts deg degrees h min d day days yr years BP Å px pixel pixels "
-  .. "sec second seconds frame frames ppm ppb permille ‰ dB kcal rpm EUR USD"
+local BARE = "- % a.u. au arb. none unit units count counts deg degrees h min d day days yr years BP Å px "
+  .. "pixel pixels sec second seconds frame frames ppm ppb permille ‰ dB kcal rpm EUR USD"
+
+local UNIT_FORMS = { "^[(%[].*[)%]]$", "[/^]", "^°", "%-%d$" }
+-- A spreadsheet's error, Fortran's overflow, and digits of full width.
+local SPOILT_FORMS = { "^#%u", "^%*+$", "\xef\xbc[\x90-\x99]" }
 
 local units = {}
 for unit in PREFIXED:gmatch "%S+" do
@@ -24,13 +28,27 @@ end
 
 local heading = {}
 
----Whether a field that is no number looks like a spoilt one: 1.5x, (1.5), about 1.5, #DIV/0!, ****, or wide digits.
+---@param text string
+---@param patterns string[]
+---@return boolean
+local function matches_any(text, patterns)
+  for _, pattern in ipairs(patterns) do
+    if text:find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
+---Whether a field that is no number looks like a spoilt one, such as 1.5x, (1.5), about 1.5 or #DIV/0!.
 ---@param field string
 ---@return boolean
 function heading.is_slip(field)
   local before, after = field:match "^(%D*)%d+[.,]?%d*(%D*)$"
-  local bare = before and (not before:find "[%a\128-\255]" or before:find "%s$" and after == "" and field:find "%d[.,]%d")
-  return (bare or field:find "^#%u" or field:find "^%*+$" or field:find "\xef\xbc[\x90-\x99]") and true or false
+  if before and (not before:find "[%a\128-\255]" or after == "" and field:find "%s[-+]?%d+[.,]%d") then
+    return true
+  end
+  return matches_any(field, SPOILT_FORMS)
 end
 
 ---@param fields string[]
@@ -38,7 +56,7 @@ end
 local function are_units(fields)
   local score = 0
   for _, field in ipairs(fields) do
-    local unit = units[field] or field:find "^[(%[].*[)%]]$" or field:find "[/^]" or field:find "^°" or field:find "%-%d$"
+    local unit = units[field] or matches_any(field, UNIT_FORMS)
     score = score + (unit and 1 or field ~= "" and -1 or 0)
   end
   return score >= 0
@@ -105,7 +123,7 @@ local function check_last(file, line, layout)
   local width = #layout.columns
   local fields = split(line.text, layout, width)
   if layout.separator ~= " " and width > 1 and filled(fields) > 1 and (#fields > width or #fields < layout.used) then
-    file:fail(line.offset, "there are %d names here, and %d fields in the rows below. Mend the line, or give skip = %d.",
+    file:fail(line.offset, "there are %d names here, and %d fields in the rows below. Mend it, or give skip = %d.",
       #fields, width, file:line(line.offset))
   end
 end

@@ -55,9 +55,10 @@ end
 
 ---@param file mori.io.Source
 ---@param options mori.io.Load
----@return mori.io.Line[], mori.io.Survey
+---@return mori.io.Line[]
+---@return mori.io.Survey?
 local function read_start(file, options)
-  local seen, surveyed
+  local seen = {}
   if options.skip and options.skip < 0 then
     door.fail("skip must be 0 or more lines, not %d.", options.skip)
   end
@@ -67,16 +68,13 @@ local function read_start(file, options)
       options = setmetatable({ separator = options.separator or stated }, { __index = options })
       table.remove(lines, 1)
     end
-    seen, surveyed = lines[1] and lines, dialect.find(file, lines, options)
+    local surveyed = dialect.find(file, lines, options)
     if surveyed then
       return lines, surveyed
     end
+    seen = lines
   end
-  if not seen then
-    door.fail("%s: the file is empty.", file.path)
-  end
-  return file:fail(seen[#seen].offset, "no row of numbers was found up to here, where the file has %s.",
-    excerpt(seen[#seen].text))
+  return seen
 end
 
 ---A column is text if it has words and no numbers, unless those words are spoilt numbers.
@@ -103,10 +101,12 @@ end
 ---@param above string The kinds of the line before.
 ---@return boolean
 local function is_row(kinds, columns, above)
-  for at in kinds:gmatch "()w" do
+  local at = kinds:find "w"
+  while at do
     if columns:sub(at, at) ~= "w" then
       return false
     end
+    at = kinds:find("w", at + 1)
   end
   return kinds:find "[nm]" ~= nil or above == ("w"):rep(#columns)
 end
@@ -170,6 +170,13 @@ end
 ---@return mori.io.Layout
 function layout.find(file, options)
   local lines, survey = read_start(file, options)
+  if #lines == 0 then
+    door.fail("%s: the file is empty.", file.path)
+  elseif not survey then
+    file:fail(lines[#lines].offset, "no row of numbers was found up to here, where the file has %s.",
+      excerpt(lines[#lines].text))
+  end
+  ---@cast survey mori.io.Survey
   local found = survey.dialect --[[@as mori.io.Layout]]
   found.columns = column_kinds(survey)
   local first, sound = first_row(lines, found, options.header)

@@ -65,7 +65,7 @@ local function shape_of(text)
 end
 
 ---@param path string
----@param input userdata
+---@param input mori.io.Handle
 ---@return mori.io.NpyHeader
 function npy.header(path, input)
   local version = native.read(input, #SIGNATURE, 1):byte()
@@ -82,11 +82,12 @@ function npy.header(path, input)
   elseif #shape > MOST_AXES then
     door.fail("%s: it has %d axes, and an array has at most %d.", path, #shape, MOST_AXES)
   end
+  ---@cast fields mori.io.NpyField[]
   local last = fields[#fields]
   return { shape = shape, fortran = order == "True", fields = fields, stride = last.offset + last.size - start }
 end
 
----@param input userdata
+---@param input mori.io.Handle
 ---@param header mori.io.NpyHeader
 ---@param field mori.io.NpyField
 ---@param slice (integer|integer[])[]?

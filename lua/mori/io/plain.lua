@@ -12,11 +12,11 @@ local TABLE_BYTES, TABLES_BETWEEN_CHECKS = 200, 1 << 18
 ---@alias mori.io.Box [string, integer, table]
 local Box = {}
 
-local plain = { deepest = 100 }
-
 local byte = string.byte
 local SCALARS = { ["nil"] = true, boolean = true, number = true, string = true }
 local USERDATA = { ["mori.Array"] = "array", ["mori.Operator"] = "operator", ["mori.Complex"] = "complex" }
+
+local plain = { deepest = 100, scalars = SCALARS }
 
 ---@param value table
 ---@return table? class The value's metatable, if that is one of Mori's classes.
@@ -157,10 +157,13 @@ local function flatten_fields(fields, walk, depth)
       end
     end
   end
-  for key, item in next, changes and fields or {} do
+  if not changes then
+    return fields
+  end
+  for key, item in next, fields do
     changes[key] = changes[key] or item
   end
-  return changes or fields
+  return changes
 end
 
 ---@param value any
@@ -201,12 +204,13 @@ end
 ---@return table object
 function plain.restore(box, functions)
   local name, version, fields = box[1], box[2], box[3]
-  local class = not USERDATA[name] and door.find_class(name)
+  local class = not USERDATA[name] and door.find_class(name) or nil
   if not class or math.type(version) ~= "integer" or type(fields) ~= "table" then
-    return door.fail("the stored data holds a %s, which this version of Mori does not know.", door.show(name))
+    door.fail("the stored data holds a %s, which this version of Mori does not know.", door.show(name))
   elseif version > (class.__version or 1) then
     door.fail("the stored %s is of version %d, which a later Mori wrote. Update Mori.", name, version)
   end
+  ---@cast class table
   return class.__restore and class.__restore(fields, version, functions) or setmetatable(fields, class)
 end
 
@@ -223,7 +227,9 @@ end
 ---@return any value
 ---@return integer next Where the following value starts.
 function plain.decode(bytes, first, functions)
-  return packing.unpack(bytes, first or 1, functions and function(box) return plain.restore(box, functions) end or plain.restore)
+  return packing.unpack(bytes, first or 1, function(box)
+    return plain.restore(box, functions)
+  end)
 end
 
 return plain

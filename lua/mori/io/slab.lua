@@ -14,7 +14,8 @@ local slab = {}
 ---@return mori.io.Slab
 function slab.of(slice, shape)
   if #slice > #shape then
-    door.fail("slice has %d entries, and the data has %d axes. A range is a table: slice = { { 1, 100 } }.", #slice, #shape)
+    door.fail("slice has %d entries, and the data has %d axes. A range is a table: slice = { { 1, 100 } }.",
+      #slice, #shape)
   end
   local found = { start = {}, step = {}, count = {}, shape = {} }
   for axis, extent in ipairs(shape) do

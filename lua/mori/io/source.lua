@@ -7,7 +7,7 @@ local LONGEST_EXCERPT = 60
 
 ---@class mori.io.Source
 ---@field path string
----@field input userdata
+---@field input mori.io.Handle
 ---@field size integer
 ---@field start integer The offset after any byte-order mark.
 local Source = {}

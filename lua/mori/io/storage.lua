@@ -2,6 +2,7 @@
 local door = require "mori.door"
 local files = require "mori.io.files"
 local format = require "mori.io.format"
+local ranks = require "mori.sweep.ranks"
 
 ---@class mori
 local mori = door.namespace "mori"
@@ -45,7 +46,7 @@ function mori.save(path, value, options)
   local found = format.to_write(path)
   check_options_apply(options, path, found)
   if not files.writes() then
-    return
+    ranks.unwritten[path] = true
   elseif found == "hdf5" then
     require("mori.io.hdf5_write").save(path, value, options.parameters)
   elseif found == "npy" then
@@ -78,6 +79,10 @@ end
 ---@return any
 function mori.load(path, options)
   options = options or {}
+  if ranks.unwritten[path] then
+    door.fail("only rank 0 saves '%s', and it may not have yet. Use the value itself, or load it where "
+      .. "mori.rank() == 0.", path)
+  end
   local found = format.to_read(path)
   check_options_apply(options, path, found)
   return require(READERS[found]).load(path, options)

@@ -57,12 +57,15 @@ function tables.find_column(names, width, key)
       door.fail("there is no column %d; they run from 1 to %d.", key, width)
     end
     return math.tointeger(key) --[[@as integer]]
-  elseif not names then
-    return door.fail("the columns have no names, so there is no '%s'. Ask by number, from 1 to %d.", key, width)
   end
-  return only_match(names, key, tostring)
-    or only_match(names, key, letters_of)
-    or door.fail("there is no column '%s'. The columns are %s.", key, listed(names))
+  ---@cast key string
+  local column = names and (only_match(names, key, tostring) or only_match(names, key, letters_of))
+  if not names then
+    door.fail("the columns have no names, so there is no '%s'. Ask by number, from 1 to %d.", key, width)
+  elseif not column then
+    door.fail("there is no column '%s'. The columns are %s.", key, listed(names))
+  end
+  return column --[[@as integer]]
 end
 
 ---@param fields table
@@ -105,8 +108,8 @@ end
 ---@return string
 function Table:__tostring()
   local shape = self.data.shape
-  return ("table of %d rows and %d column%s from %s%s"):format(shape[1], shape[2], shape[2] == 1 and "" or "s",
-    self.file, self.names and ": " .. listed(self.names) or "")
+  return ("table of %d row%s and %d column%s from %s%s"):format(shape[1], shape[1] == 1 and "" or "s", shape[2],
+    shape[2] == 1 and "" or "s", self.file, self.names and ": " .. listed(self.names) or "")
 end
 
 return tables

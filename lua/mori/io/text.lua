@@ -52,14 +52,14 @@ end
 ---@return string?
 local function settle_decimal(file, layout, seen)
   if seen.point and seen.comma then
-    file:fail(math.max(seen.point, seen.comma), "line %d has a decimal point and line %d a decimal comma. Use one.",
-      file:line(seen.point), file:line(seen.comma))
+    file:fail(math.max(seen.point, seen.comma) --[[@as integer]],
+      "line %d has a decimal point and line %d a decimal comma. Use one.", file:line(seen.point), file:line(seen.comma))
   elseif seen.point then
     return seen.maybe_comma and "."
   elseif seen.comma then
     return seen.maybe_point and ","
   end
-  local doubt = seen.maybe_comma or layout.separator == ";" and seen.maybe_point
+  local doubt = seen.maybe_comma or layout.separator == ";" and seen.maybe_point --[[@as integer]]
   if doubt then
     file:fail(doubt, 'the mark in %s can be decimal or set off thousands. Give decimal = "." or decimal = ",".',
       file:read(doubt, 16):match "[-+%d.,]*%d" or "a number")
@@ -92,7 +92,8 @@ local function check_last_number(file, parsed)
     places, run = #fraction, #fraction == places and run + 1 or 1
   end
   local _, lines = tail:gsub("[^\r\n][\r\n]", "")
-  if run >= math.max(ROWS_OF_ONE_FORMAT, lines - 1) and #(last:match "%..*" or "") < places and tail:find "0[eEdD\r\n]" then
+  local fixed_format = run >= math.max(ROWS_OF_ONE_FORMAT, lines - 1) and tail:find "0[eEdD\r\n]"
+  if fixed_format and #(last:match "%..*" or "") < places then
     file:fail(parsed.last_row, "the file looks truncated: it stops at %s, with fewer digits than the rows above and no "
       .. "line end. If it is whole, end the line.", source.excerpt(last))
   end

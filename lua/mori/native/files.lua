@@ -1,5 +1,9 @@
 ---@meta mori.native.files
 
+---A native resource, released when it is closed or collected.
+---@class mori.io.Handle
+---@field package __close function
+
 ---Files that are read at any offset, or written aside and then committed.
 ---@class mori.native.files
 local files = {}
@@ -18,26 +22,26 @@ function files.check_memory(bytes, what) end
 function files.make_folder(path) end
 
 ---@param path string
----@return userdata input
+---@return mori.io.Handle input
 function files.open(path) end
 
----@param input userdata
+---@param input mori.io.Handle
 ---@return integer
 function files.size(input) end
 
 ---Turns the input into UTF-8.
----@param input userdata
+---@param input mori.io.Handle
 ---@param encoding string
 function files.recode(input, encoding) end
 
----@param input userdata
+---@param input mori.io.Handle
 ---@param offset integer From 0.
 ---@param size integer
 ---@return string
 function files.read(input, offset, size) end
 
 ---Reads numbers of one of NumPy's types.
----@param input userdata
+---@param input mori.io.Handle
 ---@param shape integer[]
 ---@param order string The letter for the byte order.
 ---@param kind string
@@ -47,19 +51,19 @@ function files.read(input, offset, size) end
 ---@return mori.Array
 function files.read_numbers(input, shape, order, kind, size, offset, stride) end
 
----@param bytes string|userdata A string or an input.
+---@param bytes string|mori.io.Handle A string or an input.
 ---@return string digest Of 16 bytes.
 function files.hash(bytes) end
 
 ---@param path string
----@return userdata output Closing it without a commit leaves the earlier file as it was.
+---@return mori.io.Handle output Closing it without a commit leaves the earlier file as it was.
 function files.create(path) end
 
----@param output userdata
+---@param output mori.io.Handle
 ---@param bytes string|mori.Array
 function files.append(output, bytes) end
 
----@param output userdata
+---@param output mori.io.Handle
 function files.commit(output) end
 
 return files

@@ -5,17 +5,17 @@
 local hdf5 = {}
 
 ---@param path string
----@return userdata file
+---@return mori.io.Handle file
 function hdf5.open(path) end
 
 ---@param path string
----@return userdata file Closing it without a commit leaves the earlier file as it was.
+---@return mori.io.Handle file Closing it without a commit leaves the earlier file as it was.
 function hdf5.create(path) end
 
----@param file userdata
+---@param file mori.io.Handle
 function hdf5.commit(file) end
 
----@param file userdata
+---@param file mori.io.Handle
 ---@param path string
 ---@param attribute? string
 ---@param field? string
@@ -25,17 +25,17 @@ function hdf5.commit(file) end
 function hdf5.inspect(file, path, attribute, field) end
 
 ---The members of a group, or the fields of a record.
----@param file userdata
+---@param file mori.io.Handle
 ---@param path string
 ---@return string[]
 function hdf5.members(file, path) end
 
----@param file userdata
+---@param file mori.io.Handle
 ---@param path string
 ---@return string[]
 function hdf5.attributes(file, path) end
 
----@param file userdata
+---@param file mori.io.Handle
 ---@param path string
 ---@param attribute? string
 ---@param field? string
@@ -46,14 +46,14 @@ function hdf5.attributes(file, path) end
 function hdf5.read_array(file, path, attribute, field, start, step, count) end
 
 ---All the elements, in one list.
----@param file userdata
+---@param file mori.io.Handle
 ---@param path string
 ---@param attribute? string
 ---@param field? string
 ---@return any[]
 function hdf5.read_list(file, path, attribute, field) end
 
----@param file userdata
+---@param file mori.io.Handle
 ---@param path string
 ---@param attribute string?
 ---@param kind string

@@ -11,19 +11,19 @@ function sweep.may_fork() end
 ---@param workers integer
 ---@param work fun(task: integer): string
 ---@param output? integer A descriptor for their standard output.
----@return userdata crew
+---@return mori.io.Handle crew
 function sweep.start(workers, work, output) end
 
----@param crew userdata
+---@param crew mori.io.Handle
 ---@param tasks integer[]
 function sweep.offer(crew, tasks) end
 
----@param crew userdata
+---@param crew mori.io.Handle
 ---@param work fun(task: integer): string For a worker that replaces a dead one.
 ---@param seconds number
 function sweep.wait(crew, work, seconds) end
 
----@param crew userdata
+---@param crew mori.io.Handle
 ---@return integer? task
 ---@return string reply
 ---@return boolean crashed
@@ -31,18 +31,18 @@ function sweep.take(crew) end
 
 ---@param path string
 ---@param writing boolean
----@return userdata log
+---@return mori.io.Handle log
 function sweep.open_log(path, writing) end
 
----@param log userdata
+---@param log mori.io.Handle
 ---@return string?
 function sweep.next_record(log) end
 
----@param log userdata
+---@param log mori.io.Handle
 ---@param body string
 function sweep.add_record(log, body) end
 
----@param log userdata
+---@param log mori.io.Handle
 function sweep.sync_log(log) end
 
 ---@return integer rank

@@ -27,7 +27,7 @@ local text = {}
 ---@field maybe_comma? integer
 
 ---Reads at most `count` records, and none that starts after `bytes`.
----@param input userdata
+---@param input mori.io.Handle
 ---@param offset integer
 ---@param count integer
 ---@param bytes integer
@@ -46,23 +46,23 @@ function text.kinds(record, dialect) end
 ---@return string[]
 function text.fields(record, dialect) end
 
----@param input userdata
+---@param input mori.io.Handle
 ---@param offset integer
 ---@return integer
 function text.line_at(input, offset) end
 
----@param input userdata
+---@param input mori.io.Handle
 ---@param rows mori.io.Rows
 ---@param row integer
 ---@return integer
 function text.row_offset(input, rows, row) end
 
----@param input userdata
+---@param input mori.io.Handle
 ---@param rows mori.io.Rows
 ---@return mori.io.Parsed
 function text.parse(input, rows) end
 
----@param output userdata
+---@param output mori.io.Handle
 ---@param blocks (mori.Array|string[])[] Real matrices and lists of ready fields, side by side.
 ---@param rows integer
 ---@param separator string

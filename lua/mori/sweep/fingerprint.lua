@@ -9,6 +9,7 @@ local packing = require "mori.native.packing"
 -- A host may leave out the debug library. Then functions cannot be hashed.
 local metatable_of = debug and debug.getmetatable or getmetatable
 
+local SCALARS = plain.scalars
 local DEEPEST = 1000
 -- A public function is a C closure that has its name among its upvalues.
 local DOOR_UPVALUES, DOOR_NAME = 4, 2
@@ -60,7 +61,7 @@ end
 ---@param tag string
 ---@param bytes string
 local function put(state, tag, bytes)
-  state.parts[#state.parts + 1] = string.pack("c1s4", tag, bytes)
+  state.parts[#state.parts + 1] = string.pack("<c1s4", tag, bytes)
 end
 
 ---@param state mori.sweep.Hashing
@@ -68,8 +69,8 @@ end
 ---@param what string
 local function refuse(state, depth, what)
   if not state.lenient then
-    door.fail("a stored sweep must know when `run` changes, but %s %s, which cannot be hashed. Make it inside `run`, or "
-      .. "leave out `store`.", plain.path(state.name, state.keys, depth), what)
+    door.fail("a stored sweep must know when `run` changes, but %s %s, which cannot be hashed. "
+      .. "Make it inside `run`, or leave out `store`.", plain.path(state.name, state.keys, depth), what)
   end
   put(state, "?", what)
 end
@@ -89,16 +90,21 @@ end
 ---@param fields table
 ---@param depth integer
 local function add_table(state, fields, depth)
-  local keys = plain.kind(fields) ~= "list" and plain.sorted_keys(fields) or nil
-  put(state, keys and "{" or "[", tostring(keys and #keys or rawlen(fields)))
-  for i = 1, keys and #keys or rawlen(fields) do
-    local key = keys == nil and i or keys[i]
-    if keys and type(key) ~= "string" and type(key) ~= "number" and type(key) ~= "boolean" then
-      return refuse(state, depth, "has a " .. type(key) .. " as a key")
-    elseif keys then
-      add(state, key, depth)
+  if plain.kind(fields) == "list" then
+    put(state, "[", tostring(rawlen(fields)))
+    for i = 1, rawlen(fields) do
+      add_under(state, i, rawget(fields, i), depth)
     end
-    add_under(state, key, rawget(fields, key), depth)
+  else
+    local keys = plain.sorted_keys(fields)
+    put(state, "{", tostring(#keys))
+    for _, key in ipairs(keys) do
+      if not SCALARS[type(key)] then
+        return refuse(state, depth, "has a " .. type(key) .. " as a key")
+      end
+      add(state, key, depth)
+      add_under(state, key, rawget(fields, key), depth)
+    end
   end
   add_under(state, "metatable", metatable_of(fields), depth)
 end
@@ -111,7 +117,7 @@ local function add_required(state, code, depth)
   for _, name in ipairs(plain.sorted_keys(code.strings)) do
     local file = not name:find "^mori%f[.\0]" and name:find "^[%w_.-]+$" and package.searchpath(name, package.path)
     local chunk = file and loadfile(file, "t")
-    if chunk then
+    if file and chunk then
       add_under(state, name, state.seen[file] and file or chunk, depth)
       state.seen[file] = 0
       add_under(state, name, package.loaded[name], depth)
@@ -136,7 +142,7 @@ end
 ---@param depth integer
 local function add_function(state, f, depth)
   local code, own = bytecode.read(f), door.is_library(debug.getinfo(f, "S").source)
-  put(state, "f", code.bytes)
+  put(state, "F", code.bytes)
   note_modules()
   for index = 1, debug.getinfo(f, "u").nups do
     local name, value = debug.getupvalue(f, index)
@@ -177,7 +183,7 @@ local function add_reference(state, value, depth)
   if own then
     put(state, "m", own)
   elseif kind == "array" or kind == "operator" or kind == "complex" then
-    put(state, "a", files.hash(packing.pack(value)))
+    put(state, "#", files.hash(packing.pack(value)))
   elseif type(value) == "table" then
     add_table(state, value, depth)
   elseif kind == "function" and debug and debug.getinfo(value, "S").what ~= "C" then
@@ -195,13 +201,8 @@ end
 ---@param value any
 ---@param depth integer
 function add(state, value, depth)
-  local kind = type(value)
-  if kind == "number" then
-    state.parts[#state.parts + 1] = string.pack(math.type(value) == "integer" and "<Bi8" or "<Bd", #math.type(value), value)
-  elseif kind == "string" then
-    put(state, "s", value)
-  elseif kind == "nil" or kind == "boolean" then
-    put(state, "b", tostring(value))
+  if SCALARS[type(value)] then
+    state.parts[#state.parts + 1] = packing.pack(value)
   elseif state.seen[value] then
     put(state, "^", tostring(state.seen[value]))
   elseif depth > DEEPEST then

@@ -6,7 +6,6 @@ local files = require "mori.native.files"
 local packing = require "mori.native.packing"
 
 local MOST_POINTS = 10000000
-local SIMPLE = { boolean = true, number = true, string = true }
 local POINT_BYTES, PARAMETER_BYTES = 400, 50
 
 ---@class mori.sweep.Task
@@ -64,7 +63,7 @@ local function simple_values(params, keys)
   for _, value in next, params do
     count = count + 1
     values[count] = params[keys[count]]
-    if values[count] == nil or not SIMPLE[type(value)] then
+    if values[count] == nil or not plain.scalars[type(value)] then
       return nil
     end
   end
@@ -77,7 +76,7 @@ end
 local function speller(lenient)
   local keys, head = {}, fingerprint.of({}, "params")
   return function(params)
-    if SIMPLE[type(params)] then
+    if plain.scalars[type(params)] then
       return packing.pack(params)
     elseif type(params) ~= "table" or getmetatable(params) then
       return fingerprint.of(params, "params", lenient)

@@ -15,6 +15,10 @@ local ranks = {}
 ---@type integer?
 ranks.output = nil
 
+---The files that this rank has left to rank 0 since the last sweep, and that may not be there yet.
+---@type table<string, boolean>
+ranks.unwritten = {}
+
 local inside, broken = 0, false
 
 ---Rank 0 of 1 inside a sweep's point, since that runs on one rank only.
@@ -47,6 +51,7 @@ function ranks.join()
     door.fail("an earlier sweep broke off, so the ranks are out of step. Run the script again.")
   end
   native.join()
+  ranks.unwritten = {}
   return setmetatable({}, { __close = function(_, failure) broken = failure ~= nil end })
 end
 

@@ -15,7 +15,7 @@ local HASH_BYTES = 16
 local AFTER_STUDY, AFTER_IDENTITY = 2 + HASH_BYTES, 2 + 2 * HASH_BYTES
 
 ---@class mori.sweep.Store
----@field log userdata
+---@field log mori.io.Handle
 ---@field study string
 ---@field announced? boolean
 ---@field synced integer
@@ -78,7 +78,8 @@ function Store:add(task, value)
     native.add_record(self.log, "S" .. self.study .. plain.encode(made, "provenance"))
   end
   local storable, point = pcall(plain.encode, { task.seed, task.params }, "params")
-  native.add_record(self.log, "P" .. self.study .. task.identity .. (storable and point or packing.pack { task.seed }) .. value)
+  point = storable and point or packing.pack { task.seed }
+  native.add_record(self.log, "P" .. self.study .. task.identity .. point .. value)
 end
 
 ---Waits for the disk, at most once a second.

@@ -8,7 +8,6 @@ local results = require "mori.sweep.results"
 local stores = require "mori.sweep.store"
 local workers = require "mori.sweep.workers"
 local files = require "mori.native.files"
-local runtime = require "mori.native.runtime"
 local native = require "mori.native.sweep"
 
 ---@class mori
@@ -29,7 +28,7 @@ local function compute(run, task)
     end
   end
   math.randomseed(task.seed)
-  return plain.encode(run(params, task.seed) --[[one value]], "value")
+  return plain.encode(run(params, task.seed), "value")
 end
 
 ---@param options mori.sweep.Options
@@ -53,7 +52,7 @@ local function run_here(options, tasks)
   local store <close> = options.store and stores.open(options)
   local job <close> = jobs.new(tasks, store)
   if not job:finished() then
-    local crew <close> = hire(options, tasks, #job.pending, runtime.threads())
+    local crew <close> = hire(options, tasks, #job.pending, mori.threads())
     job:run(crew)
   end
   return job.replies, #job.pending

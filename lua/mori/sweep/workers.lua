@@ -1,5 +1,5 @@
 -- The workers of one machine: forked processes, or this process where the host allows no others.
-local runtime = require "mori.native.runtime"
+local mori = require "mori"
 local native = require "mori.native.sweep"
 
 ---Replies start with one of these, before the encoded value or the error.
@@ -13,7 +13,7 @@ local workers = { DONE = "+", FAILED = "-" }
 ---@field collect fun(self: mori.sweep.Workers, seconds: number, deliver: fun(task: integer, reply: string))
 
 ---@class mori.sweep.Forked: mori.sweep.Workers
----@field crew userdata
+---@field crew mori.io.Handle
 ---@field work fun(task: integer): string
 ---@field open table<integer, boolean>
 local Forked = {}
@@ -71,7 +71,7 @@ end
 
 ---Gives back the threads, and leaves math.random independent of the points.
 function Inline:__close()
-  runtime.threads(self.threads)
+  mori.threads(self.threads)
   math.randomseed(self.random)
 end
 
@@ -83,7 +83,7 @@ local in_worker = false
 ---@return mori.sweep.Workers
 function workers.start(size, work, output)
   if in_worker or not native.may_fork() then
-    local self = { size = 1, capacity = 1, busy = 0, work = work, threads = runtime.threads(1), random = math.random(0) }
+    local self = { size = 1, capacity = 1, busy = 0, work = work, threads = mori.threads(1), random = math.random(0) }
     return setmetatable(self, Inline)
   end
   local self = { size = size, capacity = native.queue_length, busy = 0, open = {} }

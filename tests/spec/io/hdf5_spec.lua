@@ -36,10 +36,11 @@ describe("saving to HDF5", function()
 
   it("takes a value that is no table of fields", function()
     local deep = { { { { { { { { { { 1, 2 } } } } } } } } } }
-    for _, value in ipairs { 1.5, "text", false, { 1, 2.5 }, {}, deep, mori.op.sy, mori.zeros({ 0, 3 }), { mori_parameters = 1 } } do
+    for _, value in ipairs { 1.5, "text", false, { 1, 2.5 }, {}, deep, mori.op.sy, mori.zeros { 0, 3 },
+      { mori_parameters = 1 } } do
       assert.equal(samples.canonical(value), samples.canonical(reloaded(value)))
     end
-    local large = mori.linspace(0, 1, 1200000):reshape({ 2, 600000 }):transpose()
+    local large = mori.linspace(0, 1, 1200000):reshape { 2, 600000 }:transpose()
     assert.is_true(reloaded(large):eq(large):all())
   end)
 
@@ -59,9 +60,11 @@ describe("saving to HDF5", function()
   end)
 
   it("records how the file was made", function()
-    mori.save(path, { x = mori.zeros({ 30, 2 }), recipe = { name = "a\27[2J" } }, { parameters = { tol = 1e-6, n = { 1, 2 } } })
+    mori.save(path, { x = mori.zeros { 30, 2 }, recipe = { name = "a\27[2J" } },
+      { parameters = { tol = 1e-6, n = { 1, 2 } } })
     local text = mori.describe(path)
-    for _, part in ipairs { "format 1", "Mori " .. mori.version, "x: 30 x 2 real", "tol: 1e-06", "n: { 1, 2 }", '"a?[2J"' } do
+    for _, part in ipairs { "format 1", "Mori " .. mori.version, "x: 30 x 2 real", "tol: 1e-06", "n: { 1, 2 }",
+      '"a?[2J"' } do
       assert.is_truthy(text:find(part, 1, true), text)
     end
   end)
@@ -88,7 +91,8 @@ describe("saving to HDF5", function()
     local script = samples.write(support.scratch() .. "/full.lua", [[
       local mori, many = require "mori", {}
       for i = 1, 3000 do many["x" .. i] = "text" end
-      for _, case in ipairs { { ".h5", mori.zeros(1e6) }, { ".h5", many }, { ".npy", mori.zeros(1e6) }, { ".csv", mori.zeros(1e6) } } do
+      for _, case in ipairs { { ".h5", mori.zeros(1e6) }, { ".h5", many },
+        { ".npy", mori.zeros(1e6) }, { ".csv", mori.zeros(1e6) } } do
         local path = arg[1] .. "/a" .. case[1]
         mori.save(path, { 1, 2 })
         local saved, message = pcall(mori.save, path, case[2])
@@ -108,6 +112,14 @@ describe("saving to HDF5", function()
       local x = mori.load(path).x
       assert.same({ 300000, x:min() }, { #x, x:max() })
     end
+  end)
+
+  it("and other writing can make the folders that it needs", function()
+    local files, deep = require "mori.io.files", folder .. "/a//b/c/"
+    assert.same({ true, false }, { files.make_folder(deep), files.make_folder(deep) })
+    files.write(deep .. "note.txt", "text")
+    assert.equal("text", samples.read(deep .. "note.txt"))
+    support.fails(function() files.make_folder(deep .. "note.txt/d") end, "cannot make the folder")
   end)
 
   it("keeps the permissions of the earlier file, and links to it", function()
@@ -149,7 +161,8 @@ describe("h5py", function()
 
   setup(function()
     folder = support.scratch()
-    local sweep = mori.sweep { grid = { k = { 1, 2, 3 } }, run = function(p) return p.k ~= 2 and { x = { p.k, p.k ^ 2 } } or nil end }
+    local sweep = mori.sweep { grid = { k = { 1, 2, 3 } },
+      run = function(p) return p.k ~= 2 and { x = { p.k, p.k ^ 2 } } or nil end }
     mori.save(folder .. "/mine.h5", {
       expect = { sz = mori.array { { 1, 2, 3 }, { 4, 5, 6 } } }, op = mori.op.sy, label = "β", ok = true, sweep = sweep,
       odd = { "a", 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 },
@@ -165,8 +178,10 @@ describe("h5py", function()
     end
     assert.same({ 899997, 899997, 299999 }, { all.gzip:sum(), all.lzf:sum(), all.large[300000] })
     assert.same({ 0, 3, 6 }, load("theirs.h5", "lzf", { { 8, 14, 3 } }):totable())
-    assert.same({ { false, false, true, true }, { "ab", "c" }, { 0, 3 } }, { all.alias[2]:totable(), all.names, all.empty.shape })
-    assert.same({ { 0.5, 1.5 }, { 1, 2 }, { "a", "b" } }, { all.records.t:totable(), all.records.n:totable(), all.records.s })
+    assert.same({ { false, false, true, true }, { "ab", "c" }, { 0, 3 } },
+      { all.alias[2]:totable(), all.names, all.empty.shape })
+    assert.same({ { 0.5, 1.5 }, { 1, 2 }, { "a", "b" } },
+      { all.records.t:totable(), all.records.n:totable(), all.records.s })
     assert.same({ { 1, 2 }, { 3 } }, { all.tracks[1]:totable(), all.tracks[2]:totable() })
     assert.equal(0.5, mori.load(folder .. "/theirs.h5", { dataset = "large", attribute = "dt" }))
     assert.matches("@dt: 0.5", mori.describe(folder .. "/theirs.h5"))

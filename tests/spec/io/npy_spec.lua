@@ -12,8 +12,9 @@ describe("a .npy file", function()
   end
 
   it("loads equal to the array or view that was saved", function()
-    local a = mori.linspace(0, 1, 24):reshape({ 2, 3, 4 })
-    for _, value in ipairs { a, a:slice(2, { 1, 3, 2 }), a * mori.complex(1, 2), a:gt(0.5), mori.linspace(0, 1, 700000) } do
+    local a = mori.linspace(0, 1, 24):reshape { 2, 3, 4 }
+    for _, value in ipairs { a, a:slice(2, { 1, 3, 2 }), a * mori.complex(1, 2), a:gt(0.5),
+      mori.linspace(0, 1, 700000) } do
       mori.save(path, value)
       local back = mori.load(path)
       assert.same({ value.type, value.shape, true }, { back.type, back.shape, back:eq(value):all() })
@@ -30,7 +31,8 @@ describe("a .npy file", function()
         assert.same({ first, 7 }, load("'" .. order .. kind .. "'", "False", "2,", data):totable())
       end
     end
-    assert.same({ 1, -2.5, 2 ^ -24, math.huge }, load("'<f2'", "False", "4,", string.pack("<HHHH", 0x3c00, 0xc100, 1, 0x7c00)):totable())
+    assert.same({ 1, -2.5, 2 ^ -24, math.huge },
+      load("'<f2'", "False", "4,", string.pack("<HHHH", 0x3c00, 0xc100, 1, 0x7c00)):totable())
     assert.equal(mori.complex(1, -2), load("'>c8'", "False", "", string.pack(">ff", 1, -2)))
   end)
 
@@ -41,7 +43,8 @@ describe("a .npy file", function()
     assert.matches("shape %(2, 3%), in Fortran order", mori.describe(path))
     support.fails(function() mori.load(path, { slice = { 3 } }) end, "runs from 1 to 2")
     support.fails(function() mori.load(path, { slice = { 1, 1, 1 } }) end, "has 2 axes")
-    local record = load("[('t', '<f4'), ('', '|V2'), ('n', '>i2')]", "False", "2,", string.pack("<fxx>i2<fxx>i2", 0.5, 1, 1.5, 2))
+    local record = load("[('t', '<f4'), ('', '|V2'), ('n', '>i2')]", "False", "2,",
+      string.pack("<fxx>i2<fxx>i2", 0.5, 1, 1.5, 2))
     assert.same({ { 0.5, 1.5 }, { 1, 2 } }, { record.t:totable(), record.n:totable() })
   end)
 

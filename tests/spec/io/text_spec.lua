@@ -57,8 +57,8 @@ describe("a text table", function()
   it("keeps its units and notes", function()
     local t = load "Run 3\n# cold\ntime,place\n(s),µm\n0,1.5\n"
     assert.same({ { "time", "place" }, { "(s)", "µm" }, { "Run 3", "cold" } }, { t.names, t.units, t.notes })
+    assert.matches("1 row and 2 columns .*: time, place\n  units: %(s%), µm\n  # Run 3", mori.describe(path))
     assert.same({ "time (s)", "bead x" }, load("time (s)   bead x\n0 1\n").names)
-    assert.matches("1 rows and 2 columns .*: time, place", tostring(t))
   end)
 
   it("has NaN for missing values", function()
@@ -154,7 +154,8 @@ describe("a text table", function()
       lines[i], values[i] = i .. " " .. number, tonumber(number)
     end
     assert.equal(expect(values), samples.canonical(load(table.concat(lines, "\n") .. "\n"):column(2)))
-    assert.equal(expect { { 2 ^ 53 }, { 2 ^ 53 + 2 } }, rows("9007199254740993\n9007199254740993." .. ("0"):rep(900) .. "1\n"))
+    assert.equal(expect { { 2 ^ 53 }, { 2 ^ 53 + 2 } },
+      rows("9007199254740993\n9007199254740993." .. ("0"):rep(900) .. "1\n"))
     lines[20000], lines[29000] = "1 x", "1 y"
     refused(table.concat(lines, "\n"), "t.csv:20000:")
   end)
@@ -187,11 +188,12 @@ describe("saving text", function()
 
   it("keeps every bit of a number", function()
     math.randomseed(2)
-    local values = { 0.0, -0.0, 5e-324, 1.7976931348623157e308, math.huge, -math.huge, nan, 1e15, 1e16, 1e-4, 1e-5, 0.1 }
+    local values = { 0.0, -0.0, 5e-324, 1.7976931348623157e308, math.huge, -math.huge, nan, 1e15, 1e16, 1e-4, 1e-5,
+      0.1 }
     for i = #values + 1, 6000 do
       values[i] = string.unpack("d", string.pack("i8", math.random(0)))
     end
-    local array = mori.array(values):reshape({ 3000, 2 })
+    local array = mori.array(values):reshape { 3000, 2 }
     for _, name in ipairs { path, path .. ".dat" } do
       mori.save(name, array)
       assert.equal(samples.canonical(array), samples.canonical(mori.load(name).data))
@@ -200,7 +202,8 @@ describe("saving text", function()
 
   it("names columns by their paths, and repeats constants", function()
     assert.equal("times,e/z_re,e/z_im,n,ok,w\n0.0,1.0,2.0,3,1.0,0.5\n0.5,3.0,0.0,3,0.0,0.5\n", saved {
-      times = { 0, 0.5 }, n = 3, w = 0.5, ok = mori.array { 1, 0 }:gt(0), e = { z = mori.array { mori.complex(1, 2), 3 } },
+      times = { 0, 0.5 }, n = 3, w = 0.5, ok = mori.array { 1, 0 }:gt(0),
+        e = { z = mori.array { mori.complex(1, 2), 3 } },
     })
     assert.equal("a,b_1,b_2\n1,1.0,2.0\n2,3.0,4.0\n", saved { { a = 1, b = { 1, 2 } }, { a = 2, b = { 3, 4 } } })
     assert.equal('x,"y, z"\n1.0,2.0\n', saved({ { 1, 2 } }, { names = { "x", "y, z" } }))

@@ -25,6 +25,15 @@ describe("a rank", function()
     assert.equal(1, mori.load(folder .. "/a.npy")[1])
   end)
 
+  it("does not load a file that rank 0 may still be saving", function()
+    local script = 'mori.save(arg[1] .. "/a.npy", { 1 }); mori.load(arg[1] .. "/a.npy")'
+    assert.matches("only rank 0 saves", (launch("PMI_RANK=1 PMI_SIZE=2", script)))
+  end)
+
+  it("is 0 of 1 without a launcher", function()
+    assert.same({ 0, 1 }, { mori.rank() })
+  end)
+
   it("without the library says so", function()
     local output = launch("MORI_MPI=/absent.so PMI_RANK=0 PMI_SIZE=2", "mori.sweep { points = { 1 }, run = print }")
     assert.matches("MPI cannot be loaded", output)
@@ -65,7 +74,8 @@ describe("under Open MPI", function()
     local output, status = launch(MPIRUN, "mori.sweep { points = { (mori.rank()) }, run = tostring }")
     assert.matches("other points than rank 0", output)
     assert.is_true(status ~= 0 and status ~= 124)
-    output = launch(MPIRUN, "for _ = 1, mori.rank() == 0 and 2 or 1 do mori.sweep { points = { 1 }, run = tostring } end")
+    output = launch(MPIRUN,
+      "for _ = 1, mori.rank() == 0 and 2 or 1 do mori.sweep { points = { 1 }, run = tostring } end")
     assert.matches("every rank must run every sweep", output)
   end)
 end)

@@ -43,11 +43,13 @@ describe("a stored sweep", function()
       local pick = math.floor
       return function(p) local y = helper(p.k); return pick(scale * y) + shared.list[2] + 0.5 + mori.zeros(1)[1] end]]
     assert.equal(3, computed(chunk))
-    for _, same in ipairs { { "local pick", "\n-- a note\nlocal pick" }, { "unrelated = shared, 10, 1", "k = shared, 10, io.stdin" },
+    for _, same in ipairs { { "local pick", "\n-- a note\nlocal pick" },
+      { "unrelated = shared, 10, 1", "k = shared, 10, io.stdin" },
       { "scale", "factor" } } do
       assert.equal(0, computed((chunk:gsub(same[1], same[2]))), same[2])
     end
-    for _, change in ipairs { { "= 2,", "= 3," }, { "= 2,", "= 2.0," }, { "1, 2 }", "1, 3 }" }, { "op.sz", "op.sx" }, { "a = 1", "a = 2" },
+    for _, change in ipairs { { "= 2,", "= 3," }, { "= 2,", "= 2.0," }, { "1, 2 }", "1, 3 }" }, { "op.sz", "op.sx" },
+      { "a = 1", "a = 2" },
       { "10", "11" }, { "sin", "cos" }, { "floor", "ceil" }, { "0.5", "0.25" }, { "scale %* y", "scale / y" } } do
       assert.equal(3, computed((chunk:gsub(change[1], change[2]))), change[2])
     end
@@ -95,7 +97,8 @@ describe("a stored sweep", function()
     assert.equal("my notes", samples.read(store))
     os.remove(store)
     local path = store
-    local inner = sweep(function() return select(2, pcall(mori.sweep, { points = { 1 }, run = draw, store = path })) end)
+    local inner = sweep(function() return select(2,
+      pcall(mori.sweep, { points = { 1 }, run = draw, store = path })) end)
     assert.matches("another sweep is using", inner[1].value)
   end)
 
@@ -109,7 +112,8 @@ describe("a stored sweep", function()
     io.write(results.computed)]]
 
   local function launch(prefix, name)
-    return support.run(("%s %s %s %s/%s"):format(prefix, support.mori, samples.write(folder .. "/s.lua", script), folder, name))
+    return support.run(("%s %s %s %s/%s"):format(prefix, support.mori, samples.write(folder .. "/s.lua", script),
+      folder, name))
   end
 
   it("ends as an unbroken one does, after being killed again and again", function()

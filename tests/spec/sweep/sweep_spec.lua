@@ -15,7 +15,8 @@ end
 
 describe("a sweep", function()
   it("sorts the keys of a grid by byte, and varies the last fastest", function()
-    local results = mori.sweep { grid = { a = { "x", "y" }, Z = mori.array { 1, 2 } }, run = function(p) return p.Z .. p.a end }
+    local results = mori.sweep { grid = { a = { "x", "y" }, Z = mori.array { 1, 2 } },
+      run = function(p) return p.Z .. p.a end }
     local values = {}
     for i, point in ipairs(results) do
       values[i] = point.value
@@ -71,7 +72,8 @@ describe("a sweep", function()
     local output, status = run [[
       io.write "once "
       local results = mori.sweep { grid = { k = { 1, 2, 3, 4, 5, 6 } }, workers = 2, run = function(p)
-        if p.k == 2 then error "too cold" elseif p.k == 3 then os.exit(7) elseif p.k == 4 then os.execute "kill -9 $PPID" end
+        if p.k == 2 then error "too cold" elseif p.k == 3 then os.exit(7) end
+        if p.k == 4 then os.execute "kill -9 $PPID" end
         return p.k == 5 and { f = print } or { x = p.k }
       end }
       mori.save(arg[1] .. "/r.h5", results)
@@ -80,7 +82,8 @@ describe("a sweep", function()
       print(back)]]
     assert.equal(0, status)
     assert.equal(1, select(2, output:gsub("once", "")))
-    for _, part in ipairs { "4 of 6 points failed", "true\t1\n", "{ k = 2 } failed: ", "too cold", "exited with status 7",
+    for _, part in ipairs { "4 of 6 points failed", "true\t1\n", "{ k = 2 } failed: ", "too cold",
+      "exited with status 7",
       "died of signal 9", "value.f is a function", "true\t6\n", "of which 4 failed" } do
       assert.is_truthy(output:find(part, 1, true), output)
     end
