@@ -62,6 +62,7 @@ static int fit(lua_State *L) {
       (const mori_moment *)sized_field(L, "sums", moments * sizeof(mori_moment) / sizeof(double));
   problem.weights = sized_field(L, "weights", problem.from.lag_count);
   problem.penalty = sized_field(L, "penalty", count * count);
+  problem.barrier = sized_field(L, "barrier", count);
   problem.fixed_noise = mori_lua_boolean_field(L, 1, "fixed_noise", false);
   const double *guess = sized_field(L, "guess", count);
 

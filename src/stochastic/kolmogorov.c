@@ -23,11 +23,21 @@ mori_status mori_kolmogorov_new(mori_pool *pool, const mori_transitions *from, m
   k->drift = mori_take(pool, 1, row);
   k->diffusion = mori_take(pool, 1, row);
   k->work = mori_take_raw(pool, MORI_KOLMOGOROV_WORK, row);
-  k->true_mean = mori_take_raw(pool, from->lag_count, row);
-  k->true_variance = mori_take_raw(pool, from->lag_count, row);
+  k->moments[0] = mori_take_raw(pool, from->lag_count, row);
+  k->moments[1] = mori_take_raw(pool, from->lag_count, row);
   k->mean = mori_take_raw(pool, from->lag_count, row);
   k->variance = mori_take_raw(pool, from->lag_count, row);
-  return pool->failed ? MORI_NO_MEMORY : MORI_OK;
+  k->sine = mori_take(pool, size, sizeof(double));
+  k->cosine = mori_take(pool, size, sizeof(double));
+  if (pool->failed) {
+    return MORI_NO_MEMORY;
+  }
+  k->wavenumber = 2 * M_PI / (double)from->bins;
+  for (size_t i = 0; from->periodic && i < size; i++) {
+    k->sine[i] = sin(k->wavenumber * (double)i);
+    k->cosine[i] = cos(k->wavenumber * (double)i);
+  }
+  return MORI_OK;
 }
 
 static void continue_outwards(const mori_kolmogorov *k, mori_batch *f) {

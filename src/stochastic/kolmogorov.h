@@ -19,9 +19,13 @@ typedef struct mori_kolmogorov {
   const mori_transitions *from;
   size_t pad, size;
   mori_batch *drift, *diffusion; /* [grid] */
+  double wavenumber;             /* of an angle */
+  double *sine, *cosine;         /* of the angle: [grid] */
   mori_batch *work;
-  mori_batch *true_mean, *true_variance; /* of the increment from a true value: [lag][grid] */
-  mori_batch *mean, *variance;           /* of the measured increment: [lag][bin] */
+  /* Of the increment from a true value, each [lag][grid]: its mean and variance or, for an angle,
+   * the means of its sine and cosine. */
+  mori_batch *moments[2];
+  mori_batch *mean, *variance; /* of the measured increment: [lag][bin] */
 } mori_kolmogorov;
 
 typedef struct mori_kolmogorov_kernels {

@@ -4,7 +4,9 @@
  *
  * Both are smooth in x however short the lag, so central differences on the bins are enough; for a
  * linear drift and constant diffusion they are exact. Time steps are Alexander's L-stable, singly
- * diagonally implicit Runge-Kutta scheme of order 3. */
+ * diagonally implicit Runge-Kutta scheme of order 3.
+ *
+ * For an angle, the means of the sine and the cosine obey du/dt = L u instead. */
 #include "core/simd.h"
 #include "stochastic/kolmogorov.h"
 
@@ -87,14 +89,40 @@ static void variance_source(const mori_kolmogorov *k, const mori_batch *mean, mo
   }
 }
 
+/* Keeps the means of sin(k d) and cos(k d), which vary less with the start than those of the angle. */
+static void keep_turned(const mori_kolmogorov *k, size_t lag, const field *sine, const field *cosine) {
+  for (size_t i = 0; i < k->size; i++) {
+    const double s = k->sine[i];
+    const double c = k->cosine[i];
+    k->moments[0][lag * k->size + i] = c * sine->value[i] - s * cosine->value[i];
+    k->moments[1][lag * k->size + i] = c * cosine->value[i] + s * sine->value[i];
+  }
+}
+
+static void take_step(const mori_kolmogorov *k, const factors *lu, const field *first,
+                      const field *second, mori_batch *source) {
+#pragma GCC unroll 3
+  for (int stage = 0; stage < STAGES; stage++) {
+    take_stage(lu, stage, first, k->from->periodic ? source : k->drift);
+    if (!k->from->periodic) {
+      variance_source(k, first->stage, source);
+    }
+    take_stage(lu, stage, second, source);
+  }
+}
+
 static void propagate(const mori_kolmogorov *k) {
   const size_t n = k->size;
   mori_batch *w = k->work;
   memset(w, 0, MORI_KOLMOGOROV_WORK * n * sizeof *w);
   factors lu = {n, 0, w, w + n, w + 2 * n};
-  const field mean = {w + 3 * n, w + 4 * n, {w + 5 * n, w + 6 * n}};
-  const field variance = {w + 7 * n, w + 8 * n, {w + 9 * n, w + 10 * n}};
+  const field first = {w + 3 * n, w + 4 * n, {w + 5 * n, w + 6 * n}};
+  const field second = {w + 7 * n, w + 8 * n, {w + 9 * n, w + 10 * n}};
   mori_batch *source = w + 11 * n;
+  for (size_t i = 0; k->from->periodic && i < n; i++) {
+    first.value[i] += k->sine[i];
+    second.value[i] += k->cosine[i];
+  }
 
   double now = 0;
   for (size_t l = 0; l < k->from->lag_count; l++) {
@@ -103,15 +131,14 @@ static void propagate(const mori_kolmogorov *k) {
     lu.h = DIAGONAL * (lag - now) / steps;
     factorise(k, &lu);
     for (int step = 0; step < steps; step++) {
-#pragma GCC unroll 3
-      for (int stage = 0; stage < STAGES; stage++) {
-        take_stage(&lu, stage, &mean, k->drift);
-        variance_source(k, mean.stage, source);
-        take_stage(&lu, stage, &variance, source);
-      }
+      take_step(k, &lu, &first, &second, source);
     }
-    memcpy(k->true_mean + l * n, mean.value, n * sizeof *w);
-    memcpy(k->true_variance + l * n, variance.value, n * sizeof *w);
+    if (k->from->periodic) {
+      keep_turned(k, l, &first, &second);
+    } else {
+      memcpy(k->moments[0] + l * n, first.value, n * sizeof *w);
+      memcpy(k->moments[1] + l * n, second.value, n * sizeof *w);
+    }
     now = lag;
   }
 }
@@ -129,19 +156,29 @@ MORI_INLINE void add_origin(const mori_kolmogorov *k, size_t lag, double start, 
   const double u = at - (double)node;
   const double cubic[4] = {-u * (u - 1) * (u - 2) / 6, (u + 1) * (u - 1) * (u - 2) / 2,
                            -(u + 1) * u * (u - 2) / 2, (u + 1) * u * (u - 1) / 6};
-  mori_batch mean = (x - start) - (mori_batch){0};
-  mori_batch variance = {0};
+  mori_batch first = {0};
+  mori_batch second = {0};
   for (size_t j = 0; j < 4; j++) {
-    mean += cubic[j] * k->true_mean[lag * k->size + node - 1 + j];
-    variance += cubic[j] * k->true_variance[lag * k->size + node - 1 + j];
+    first += cubic[j] * k->moments[0][lag * k->size + node - 1 + j];
+    second += cubic[j] * k->moments[1][lag * k->size + node - 1 + j];
   }
-  sums[0] += weight * mean;
-  sums[1] += weight * (variance + mean * mean);
+  if (k->from->periodic) {
+    const double s = sin(k->wavenumber * (x - start));
+    const double c = cos(k->wavenumber * (x - start));
+    sums[0] += weight * (c * first + s * second);
+    sums[1] += weight * (c * second - s * first);
+  } else {
+    first += x - start;
+    sums[0] += weight * first;
+    sums[1] += weight * (second + first * first);
+  }
 }
 
 /* Averages over the true value behind each start, by Gauss-Hermite quadrature at three points. */
 static void observe(const mori_kolmogorov *k, double noise) {
   const mori_transitions *from = k->from;
+  const double wavenumber = k->wavenumber;
+  const double blur = exp(-0.5 * wavenumber * wavenumber * noise);
   for (size_t lag = 0; lag < from->lag_count; lag++) {
     for (size_t i = lag * from->bins; i < (lag + 1) * from->bins; i++) {
       const double start = from->start[i];
@@ -151,8 +188,14 @@ static void observe(const mori_kolmogorov *k, double noise) {
       add_origin(k, lag, start, centre - reach, 1.0 / 6, sums);
       add_origin(k, lag, start, centre, 2.0 / 3, sums);
       add_origin(k, lag, start, centre + reach, 1.0 / 6, sums);
+      if (from->periodic) {
+        sums[0] *= blur / wavenumber;
+        sums[1] = (1 - blur * sums[1]) * (2 / (wavenumber * wavenumber));
+      } else {
+        sums[1] += noise;
+      }
       k->mean[i] = sums[0];
-      k->variance[i] = sums[1] - sums[0] * sums[0] + noise;
+      k->variance[i] = sums[1] - sums[0] * sums[0];
     }
   }
 }

@@ -143,6 +143,7 @@ static double cost_at(const fit *f, const double *parameters) {
   for (size_t i = 0; i < f->count; i++) {
     cost += parameters[i] *
             cblas_ddot((int)f->count, f->problem->penalty + i * f->count, 1, parameters, 1);
+    cost -= f->problem->barrier[i] > 0 ? 2 * f->problem->barrier[i] * log(parameters[i]) : 0;
   }
   return cost / 2;
 }
@@ -198,12 +199,20 @@ static void find_gradient(const fit *f, const mori_moment *sums) {
               f->residual, 1, 0, f->gradient, 1);
 }
 
-static mori_status invert_information(const fit *f) {
+static double barrier_slope(const fit *f, const double *parameters, size_t i) {
+  return f->problem->barrier[i] > 0 ? f->problem->barrier[i] / parameters[i] : 0;
+}
+
+static mori_status invert_information(const fit *f, const double *parameters) {
   const int n = (int)f->count;
   const int length = 2 * (int)f->cells;
   memcpy(f->inverse, f->problem->penalty, f->count * f->count * sizeof(double));
   cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, n, n, length, 1, f->jacobian, length,
               f->weighted, length, 1, f->inverse, n);
+  for (size_t i = 0; i < f->count; i++) {
+    const double slope = barrier_slope(f, parameters, i);
+    f->inverse[i * f->count + i] += slope > 0 ? slope / parameters[i] : 0;
+  }
   double *noise_entry = &f->inverse[f->count * f->count - 1];
   *noise_entry = f->problem->fixed_noise ? 1 : *noise_entry;
   if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', n, f->inverse, n) != 0 ||
@@ -230,6 +239,9 @@ static double find_step(const fit *f, const double *parameters) {
   find_gradient(f, f->total);
   cblas_dgemv(CblasRowMajor, CblasNoTrans, n, n, -1, f->problem->penalty, n, parameters, 1, 1,
               f->gradient, 1);
+  for (size_t i = 0; i < f->count; i++) {
+    f->gradient[i] += barrier_slope(f, parameters, i);
+  }
   find_response(f);
   const double overshoot = parameters[f->terms] + f->step[f->terms];
   if (overshoot < 0) {
@@ -263,7 +275,7 @@ static mori_status minimise(const fit *f, double *parameters) {
   for (int iteration = 1;; iteration++) {
     MORI_TRY(mori_poll(f->ctx));
     differentiate(f, parameters);
-    MORI_TRY(invert_information(f));
+    MORI_TRY(invert_information(f, parameters));
     const double promise = find_step(f, parameters);
     if (promise < CONVERGED) {
       return MORI_OK;

@@ -13,23 +13,6 @@ static double turns(const mori_series *x, const mori_pairing *pairing, double va
   return x->period > 0 ? x->period * floor((value - pairing->bins.low) / x->period) : 0;
 }
 
-/* Follows an angle along its series, across gaps too, and adds up the periods that wrapping took. */
-typedef struct winding {
-  size_t next;
-  double latest, lost;
-} winding;
-
-static double lost_by(const mori_series *x, winding *w, size_t t) {
-  for (; x->period > 0 && w->next <= t; w->next++) {
-    const double value = x->values[w->next];
-    if (fabs(value - w->latest) > x->period / 2) {
-      w->lost -= x->period * round((value - w->latest) / x->period);
-    }
-    w->latest = isnan(value) ? w->latest : value;
-  }
-  return w->lost;
-}
-
 static double drift_at(const mori_series *x, const mori_pairing *pairing, double value) {
   const mori_bins bins = pairing->bins;
   const double count = (double)bins.count;
@@ -67,8 +50,6 @@ mori_status mori_langevin_pairs(mori_context *ctx, const mori_series *x, const m
   size_t track = 0;
   size_t end = mori_track_end(x, 0);
   size_t next_poll = 0;
-  winding behind = {0};
-  winding ahead = {0};
   for (size_t k = 0, t = 0; k < pairing->count; k++, t += pairing->stride) {
     if (k == next_poll) {
       MORI_TRY(mori_poll(ctx));
@@ -79,11 +60,7 @@ mori_status mori_langevin_pairs(mori_context *ctx, const mori_series *x, const m
     }
     const double shift = turns(x, pairing, x->values[t]);
     earlier[k] = x->values[t] - shift;
-    later[k] = NAN;
-    if (pairing->lag < end - t) {
-      const double wound = lost_by(x, &ahead, t + pairing->lag) - lost_by(x, &behind, t);
-      later[k] = x->values[t + pairing->lag] + wound - shift;
-    }
+    later[k] = pairing->lag < end - t ? x->values[t + pairing->lag] - shift : NAN;
     if (pairing->force != NULL && !isnan(earlier[k] + later[k])) {
       later[k] -= response(x, pairing, t);
     }

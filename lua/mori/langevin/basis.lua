@@ -11,6 +11,7 @@ local basis = {}
 ---@field names string[] Of the terms.
 ---@field origin? number Of the powers, or the first knot.
 ---@field step? number Between knots.
+---@field level? boolean Whether to stay level past the last knots, as a diffusion must to stay positive.
 ---@field period? number Of the harmonics, or of knots on a circle.
 ---@field functions? function[]
 
@@ -173,7 +174,8 @@ function evaluators.knots(b, x)
   local rows = cardinal(inside - knots)
   -- A ghost knot beyond each end, and the line beyond that, both continue the last interval.
   local below, above = cardinal(inside + 1), cardinal(inside - count)
-  local falling, rising = below + mori.maximum(inside - at, 0), above + mori.maximum(at - inside, 0)
+  local beyond = b.level and 0 or at - inside
+  local falling, rising = below + mori.maximum(-beyond, 0), above + mori.maximum(beyond, 0)
   rows[1] = rows[1] + below + falling
   rows[2] = rows[2] - falling
   rows[count] = rows[count] + above + rising

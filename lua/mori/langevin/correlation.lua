@@ -12,6 +12,8 @@ local LIMIT, WHITENESS_LIMIT = 0.05, 0.1
 local MOST_LAGS, WHITENESS_LAGS = 4096, 12
 ---The tail is averaged from the decay time to these multiples of it. So few numbers need less significance.
 local TAILS, TAIL_SIGNIFICANCE = { 3, 6, 12 }, 3.5
+---Single lags are many, and need more.
+local LAG_SIGNIFICANCE = 5
 ---In decay times, how long a correlation's first swing may last.
 local EARLY = 6
 ---A residual is a jump if it is this many standard deviations, and twice the largest of the model's.
@@ -113,6 +115,16 @@ local function tail_averages(decay, count)
   return inside / inside:sum{ axis = 1 }
 end
 
+---Errors at successive lags, none left below the root mean square of its neighbours. Among thousands of
+---errors that are each estimated from a few parts, some are far too small.
+---@param error mori.Array
+---@return mori.Array
+local function pooled(error)
+  local index, running = mori.range(1, #error), mori.concat{ { 0 }, (error * error):cumsum() }
+  local first, last = mori.ceil(0.7 * index), mori.minimum(mori.floor(1.3 * index), #error)
+  return mori.maximum(error, ((running:take(last + 1) - running:take(first)) / (last - first + 1)):sqrt())
+end
+
 ---Compares the autocorrelations at each lag, far beyond the decay too, where an echo would show; and
 ---on average over their tails, where a slow process shows before any one lag gives it away.
 ---@param data mori.Series
@@ -120,23 +132,26 @@ end
 ---@return mori.langevin.Check
 function correlation.check(data, model)
   local last = math.max(math.min(math.min(data.longest, model.longest) * 3 // 4, MOST_LAGS), 1)
-  local sums, weights = measured(data, last)
+  local all_values, all_scatter = stochastic.block_mean(measured(data, last))
+  local known = all_values:isfinite() & all_scatter:isfinite()
   local parts = simulated(model, last)
+  all_values, all_scatter = mori.where(known, all_values, parts:mean{ axis = 1 }), mori.where(known, all_scatter, 0)
   -- A surrogate has no gaps, so it understates the scatter of data that have.
-  local function compare(pick, significant)
-    local values, scatter = stochastic.block_mean(pick(sums), pick(weights))
+  local function compare(pick, steady, significant)
+    local values, scatter = pick(all_values), pick(all_scatter)
     local expected, error = surrogate.expect(pick(parts), data, model)
-    error = (data.ends or data.count < #data.values) and mori.where(scatter:gt(error), scatter, error) or error
+    error = steady((data.ends or data.count < #data.values) and mori.maximum(scatter, error) or error)
     local check, worst = evidence.judge{ name = "autocorrelation", difference = values - expected,
       error = error + 1e-9, limit = LIMIT, significant = significant }
-    return check, worst, { data = mori.where(values:isfinite(), values, expected), model = expected, error = error }
+    return check, worst, { data = values, model = expected, error = error }
   end
 
-  local check, worst, c = compare(function(x) return x end)
+  local function same(x) return x end
+  local check, worst, c = compare(same, pooled, LAG_SIGNIFICANCE)
   local decayed = c.data:lt(math.exp(-1))
   c.times, c.decay = mori.linspace(0, last * data.dt, last + 1), decayed:any() and decayed:argmax() or last + 1
   local averages = tail_averages(c.decay, last + 1)
-  local tail, which = compare(function(x) return x:matmul(averages) end, TAIL_SIGNIFICANCE)
+  local tail, which = compare(function(x) return x:matmul(averages) end, same, TAIL_SIGNIFICANCE)
   if tail.significant and (not check.significant or tail.size > check.size) then
     check, worst = tail, (mori.abs(c.data - c.model) * averages:slice({}, which)):argmax()
   end
@@ -174,7 +189,7 @@ function correlation.whiteness(residuals, lag, model)
     { times, expected, label = "model" }, xlabel = "t", ylabel = "autocorrelation of the residual noise" }
   evidence.word(check,
     ("The residual noise has memory: its correlation is %.2f at t = %.3g, where %.2f is due"):format(
-      values[worst], times[worst], expected[worst]),
+      values[worst], times[worst], math.abs(expected[worst]) < 0.005 and 0 or expected[worst]),
     ("The residual noise over t = %.3g is white"):format(apart.dt))
 
   local furthest = extreme(residuals)

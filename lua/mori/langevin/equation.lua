@@ -76,11 +76,11 @@ function Equation:drift(x)
   return curve.at(curve.values, self.curves.drift, self.grid, x)
 end
 
----D(x).
+---D(x), or 0 where its formula is negative.
 ---@param x number|mori.ArrayLike
 ---@return number|mori.Array
 function Equation:diffusion(x)
-  return curve.at(curve.values, self.curves.diffusion, self.grid, x)
+  return mori.maximum(curve.at(curve.values, self.curves.diffusion, self.grid, x), 0)
 end
 
 ---One standard error of F(x).

@@ -22,6 +22,7 @@ local estimate = {}
 ---@field noise number The variance of the measurement noise.
 ---@field noise_error number Its standard error.
 ---@field lags integer[]
+---@field ansatz mori.langevin.Ansatz What was fitted.
 
 ---One curve's part in a native problem.
 ---@class mori.langevin.Design
@@ -32,6 +33,8 @@ local estimate = {}
 
 ---Terms whose Gram matrix is this ill-conditioned cannot be told apart.
 local DEPENDENT = 1e-13
+---A prior of D to this power keeps a binned diffusion positive where the data say little.
+local BARRIER = 0.5
 
 ---A matrix S with S S^T equal to the given symmetric one, whose rows may be of any scales.
 ---@param matrix mori.Array
@@ -90,6 +93,14 @@ local function designs(from, ansatz, diffusion)
   return drift or design("drift", ansatz, from, bend), design("diffusion", ansatz, from, diffusion)
 end
 
+---The same ansatz, with noise of a known size.
+---@param ansatz mori.langevin.Ansatz
+---@param noise number
+---@return mori.langevin.Ansatz
+function estimate.with_noise(ansatz, noise)
+  return { drift = ansatz.drift, diffusion = ansatz.diffusion, kept = ansatz.kept, time = ansatz.time, noise = noise }
+end
+
 ---Fits the mean and the variance that the equation predicts for the measured increments.
 ---@param from mori.langevin.Increments
 ---@param ansatz mori.langevin.Ansatz
@@ -105,8 +116,10 @@ function estimate.likelihood(from, ansatz)
   local penalty = mori.zeros{ count, count }
   penalty:slice(of_drift, of_drift):assign(drift.penalty)
   penalty:slice(of_diffusion, of_diffusion):assign(diffusion.penalty)
+  local barrier = mori.zeros(count)
+  barrier:slice(of_diffusion):assign(ansatz.diffusion.kind == "knots" and BARRIER or 0)
   local parameters, covariance = native.fit(increments.pose(from, {
-    sums = from.sums, weights = from.weights / #from.lags, penalty = penalty,
+    sums = from.sums, weights = from.weights / #from.lags, penalty = penalty, barrier = barrier,
     basis = mori.concat{ drift.terms, diffusion.terms }, drift_terms = #drift.terms,
     fixed_noise = ansatz.noise ~= nil,
     guess = mori.concat{ 0 * drift.one, rough * diffusion.one, { (ansatz.noise or 0) ^ 2 / area } },
@@ -126,6 +139,7 @@ function estimate.likelihood(from, ansatz)
     noise = parameters[count] * area,
     noise_error = math.sqrt(covariance[count][count]) * area,
     lags = from.lags,
+    ansatz = ansatz,
   }
 end
 

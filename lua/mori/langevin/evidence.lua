@@ -56,7 +56,8 @@ end
 ---@param all_clear string
 ---@return mori.langevin.Check
 function evidence.word(check, finding, all_clear)
-  local weight = ("%.0f standard errors"):format(math.min(check.significance, 999))
+  local weight = check.significance > 100 and "over 100 standard errors"
+    or ("%.0f standard errors"):format(check.significance)
   if not check.significant then
     check.text = all_clear .. "."
   elseif check.ok then

@@ -71,7 +71,7 @@ end
 ---@param ansatz mori.langevin.Ansatz
 ---@return mori.langevin.Estimate
 function extrapolation.estimate(from, ansatz)
-  local found = { noise = 0, noise_error = 0, lags = from.lags }
+  local found = { noise = 0, noise_error = 0, lags = from.lags, ansatz = ansatz }
   for _, role in ipairs(ROLES) do
     local b = ansatz[role]
     local kept = mori.eye(#b.names)

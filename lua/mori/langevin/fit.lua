@@ -1,19 +1,14 @@
 ---Inferring a Langevin equation from a series.
 local basis = require "mori.langevin.basis"
-local curve = require "mori.langevin.curve"
 local door = require "mori.door"
 local equation = require "mori.langevin.equation"
 local estimate = require "mori.langevin.estimate"
-local evidence = require "mori.langevin.evidence"
 local extrapolation = require "mori.langevin.extrapolate"
 local grid = require "mori.langevin.grid"
-local increments = require "mori.langevin.increments"
-local lags = require "mori.langevin.lags"
-local misfit = require "mori.langevin.misfit"
-local mori = require "mori"
 local series = require "mori.series"
 local sparse = require "mori.langevin.sparse"
 local study = require "mori.langevin.study"
+local window = require "mori.langevin.window"
 
 ---Langevin equations: inferred from series, tested against them, and simulated.
 ---@class mori.langevin
@@ -40,13 +35,8 @@ local langevin = door.namespace "mori.langevin"
 ---@field method? "likelihood"|"extrapolate" The second takes the moments to lag 0 by polynomials, and is biased.
 ---@field order? 1|2 With 2, the series is a position and the equation is for its velocity. Default 1.
 
----A fit is past the Markov-Einstein time if it misses no longer lag by more than this fraction, or by
----more than so many standard errors.
-local MARKOV_MISFIT, MARKOV_SIGNIFICANCE = 0.03, 3.5
 local FEWEST_KNOTS, MOST_KNOTS, MOST_TERMS = 3, 64, 64
 local SAMPLES_PER_TERM = 10
----Taking a force's effect out needs the drift, so the two are found in turn.
-local MOST_ROUNDS = 30
 
 ---Knots over the well-sampled range, more of them as the series holds more relaxation times.
 ---@param s mori.langevin.Study
@@ -72,7 +62,9 @@ local function ansatz_for(s, options)
     if options[role] then
       return basis.chosen(options[role], role, s.grid, s.count)
     elseif not options.sparse then
-      return binned(s, options.bins)
+      local knots = binned(s, options.bins)
+      knots.level = role == "diffusion"
+      return knots
     end
     return s.grid.winds and basis.harmonics(harmonics, s.grid.period) or basis.chosen(library, role, s.grid, s.count)
   end
@@ -88,61 +80,6 @@ local function ansatz_for(s, options)
   -- Noise is told from motion by how the correlation falls from one lag to the next.
   ansatz.noise = options.noise or ((s.scales.correlated < 2 or #s.ladder < 2) and 0 or nil)
   return ansatz
-end
-
----Fits at these lags. With a force, goes round until the drift that removes it is the one fitted.
----@param s mori.langevin.Study
----@param window integer[]
----@param fit fun(from: mori.langevin.Increments): mori.langevin.Estimate?, string?
----@param drift? mori.langevin.Curve
----@return mori.langevin.Estimate? estimate
----@return string? failure
-local function settle(s, window, fit, drift)
-  local nodes = grid.nodes(s.grid)
-  for _ = 1, MOST_ROUNDS do
-    local found, failure = fit(study.increments(s, window, drift))
-    if not found or not s.force then
-      return found, failure
-    end
-    local change = curve.values(found.drift, nodes) - (drift and curve.values(drift, nodes) or math.huge)
-    if (mori.abs(change) - 0.05 * curve.errors(found.drift, nodes)):max() <= 0 then
-      return found
-    end
-    drift = found.drift
-  end
-  return nil, "the response to the force did not settle"
-end
-
----@param longer mori.langevin.Increments
----@param found mori.langevin.Estimate
----@return boolean
-local function predicts(longer, found)
-  local m = misfit.of(longer, found)
-  local function small(difference, error)
-    return evidence.judge{ name = "", difference = difference, error = error, limit = MARKOV_MISFIT,
-      significant = MARKOV_SIGNIFICANCE }.ok
-  end
-  return small(misfit.of_variance(m)) and small(misfit.of_mean(m))
-end
-
----Finds the window of lags, and fits there.
----@param s mori.langevin.Study
----@param fit fun(from: mori.langevin.Increments): mori.langevin.Estimate?, string?
----@return mori.langevin.Estimate? estimate
----@return string? failure
-local function search(s, fit)
-  local failure
-  local early = s.force and settle(s, table.move(s.ladder, 1, lags.window_end(s.ladder, 1), 1, {}), fit)
-  local all = study.increments(s, s.ladder, early and early.drift)
-  local chosen = lags.choose(s.ladder, all.scatter, s.time, function(first, last)
-    local found
-    found, failure = fit(increments.window(all, first, last))
-    return found, found and predicts(increments.window(all, first, #s.ladder), found), found and found.noise > 0
-  end)
-  if chosen and s.force then
-    return settle(s, chosen.lags, fit, chosen.drift)
-  end
-  return chosen, failure
 end
 
 ---The terms of each curve that sparse selection keeps.
@@ -174,20 +111,19 @@ function langevin.fit(options)
   local s = study.new(options)
   study.require_correlation(s)
   local ansatz = ansatz_for(s, options)
-  local extrapolated = options.method == "extrapolate"
-  local function fit(from)
-    return (extrapolated and extrapolation.estimate or estimate.likelihood)(from, ansatz)
+  local method, at = estimate.likelihood, options.lags and s.ladder
+  if options.method == "extrapolate" then
+    method, at = extrapolation.estimate, extrapolation.lags(s, options)
   end
-
   local found, failure
-  if options.lags or extrapolated then
-    found, failure = settle(s, extrapolated and extrapolation.lags(s, options) or s.ladder, fit)
+  if at then
+    found, failure = window.fit(s, at, method, ansatz)
   else
-    found, failure = search(s, fit)
+    found, failure = window.search(s, ansatz)
   end
   if found and options.sparse then
-    ansatz.kept = selected(found, s.series.count)
-    found, failure = settle(s, found.lags, fit, found.drift)
+    found.ansatz.kept = selected(found, s.series.count)
+    found, failure = window.fit(s, found.lags, method, found.ansatz, found.drift)
   end
   if not found then
     door.fail("%s. Fit fewer terms or bins, or give the size of the measurement noise as `noise`.", failure)

@@ -52,6 +52,33 @@ function increments.pairs(series, g, lag, stride, forcing)
     most = MOST_PAIRS, force = forcing and forcing.force, drift = forcing and forcing.drift }
 end
 
+---The increment of each pair. An angle has two, the sine and the chord of its turn, which stand in for
+---it in the first and the second moment.
+---@param g mori.langevin.Grid
+---@param pairs mori.Array
+---@return mori.Array
+---@return mori.Array
+function increments.steps(g, pairs)
+  local step = pairs[2] - pairs[1]
+  if not g.winds then
+    return step, step
+  end
+  local radius = g.period / (2 * math.pi)
+  return radius * (step / radius):sin(), 2 * radius * (step / (2 * radius)):sin()
+end
+
+---The sums of listed increments, as [block][bin][4]. End to end, the starts and the ends make one track,
+---in whose first half each sample lies the same lag before its partner.
+---@param starts mori.Array
+---@param steps mori.Array
+---@param bins mori.native.Bins
+---@param blocks integer
+---@return mori.Array
+local function listed_sums(starts, steps, bins, blocks)
+  local track = { values = mori.concat{ starts, starts + steps } }
+  return stochastic.moments(track, bins, { #starts }, 2 * blocks):slice({ 1, blocks }, 1)
+end
+
 ---The sums, and the stride between starts at each lag.
 ---@param series mori.Series
 ---@param g mori.langevin.Grid
@@ -71,10 +98,12 @@ local function raw_sums(series, g, lags, blocks, forcing)
   end
   local by_lag = {}
   for k, lag in ipairs(lags) do
-    -- End to end, the two rows are one track in whose first half each sample is a row away from its partner.
     local pairs = increments.pairs(series, g, lag, strides[k], forcing)
-    local track = { values = pairs:reshape(-1) }
-    by_lag[k] = stochastic.moments(track, bins, { pairs.shape[2] }, 2 * blocks):slice({ 1, blocks }, 1)
+    local first, second = increments.steps(g, pairs)
+    by_lag[k] = listed_sums(pairs[1], first, bins, blocks)
+    if g.winds then
+      increments.sum(by_lag[k], "second"):assign(increments.sum(listed_sums(pairs[1], second, bins, blocks), "second"))
+    end
   end
   return mori.stack(by_lag, { axis = 2 }), strides
 end

@@ -1,4 +1,4 @@
----The time scales of a series, and the lags that lie between them. Lags and times are in samples.
+---The time scales of a series, and a ladder of lags that spans them. Lags and times are in samples.
 local mori = require "mori"
 local native = require "mori.native.langevin"
 
@@ -7,8 +7,6 @@ local lags = {}
 ---About this many pairs, spread over the series, measure a correlation while the scales are sought.
 local PROBE_PAIRS = 8192
 local FEWEST_PAIRS = 16
----A window of lags reaches from its first to this multiple of it, where there is room.
-local WINDOW_SPAN = 8
 local FEWEST_LAGS = 3
 ---The ladder ends at this multiple of the relaxation time.
 local TOP = 1.6
@@ -94,63 +92,6 @@ function lags.scales(series)
     lag = next_rung(lag)
   end
   return scales
-end
-
----The position in the ladder of the last lag of the window that starts at position `first`.
----@param ladder integer[]
----@param first integer
----@return integer
-function lags.window_end(ladder, first)
-  local last = math.min(first + FEWEST_LAGS - 1, #ladder)
-  while ladder[last + 1] and ladder[last + 1] <= WINDOW_SPAN * ladder[first] do
-    last = last + 1
-  end
-  return last
-end
-
----Whether a window from this position would have its full span below the relaxation time.
----@param ladder integer[]
----@param first integer
----@param time number
----@return boolean
-local function roomy(ladder, first, time)
-  return ladder[first + FEWEST_LAGS - 1] ~= nil and WINDOW_SPAN * ladder[first] <= time
-end
-
----The first lag over which the motion outweighs the measurement noise, as shown by a scatter that grows
----nearly in step with the lag; or the last that leaves room.
----@param ladder integer[]
----@param scatter mori.Array
----@param time number
----@return integer position
-local function past_noise(ladder, scatter, time)
-  local first = 1
-  while roomy(ladder, first + 1, time)
-    and scatter[first + 2] / scatter[first] - 1 < 0.7 * (ladder[first + 2] / ladder[first] - 1) do
-    first = first + 1
-  end
-  return first
-end
-
----Moves a window up the ladder until its fit predicts the increments at all the longer lags too: that
----is, past the Markov-Einstein time. If none does, the last that may be tried is kept.
----
----Only a series that is too smooth, and so shows no noise, may crowd the window against the relaxation
----time. Any other could pass a second, faster process off as measurement noise there.
----@generic Fit
----@param ladder integer[]
----@param scatter mori.Array The variance of the increments at each lag.
----@param time number The relaxation time.
----@param attempt fun(first: integer, last: integer): Fit?, boolean?, boolean? The fit, or nil if there is
----none; whether it predicts the longer lags; and whether it found measurement noise.
----@return Fit?
-function lags.choose(ladder, scatter, time, attempt)
-  local first, chosen = past_noise(ladder, scatter, time), nil
-  repeat
-    local fit, predicts, noisy = attempt(first, lags.window_end(ladder, first))
-    chosen, first = fit or chosen, first + 1
-  until predicts or not ladder[first + FEWEST_LAGS - 1] or (noisy and not roomy(ladder, first, time))
-  return chosen
 end
 
 return lags

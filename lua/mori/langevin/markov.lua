@@ -23,19 +23,20 @@ end
 ---fitted ones; and for the equation to mean anything, some of those must be below the relaxation time.
 ---@param from mori.langevin.Increments
 ---@param m mori.langevin.Misfit
----@param fitted integer The first lag of the fit, as a position in `from`.
+---@param time number The relaxation time in samples.
 ---@return mori.langevin.Check
-function markov.chapman_kolmogorov(from, m, fitted)
+function markov.chapman_kolmogorov(from, m, time)
   local times, gravest = mori.array(from.lags) * from.dt, nil
+  -- A Markov process in equilibrium spreads no faster than by diffusion, so it is none while its data do.
+  local smooth = from.lags[(from.scatter / times):argmax()] > time / 2
   local panel = { { hline = 0, color = "grey" }, xlog = true, xlabel = "lag", ylabel = "data / model - 1" }
   for _, moment in ipairs{ { "mean", misfit.of_mean }, { "variance", misfit.of_variance } } do
     local difference, error = moment[2](m)
     local check, worst =
       evidence.judge{ name = "chapman_kolmogorov", difference = difference, error = error, limit = LIMIT }
-    local finding = ("over t = %.3g the %s of the increments is %s than predicted"):format(times[worst], moment[1],
+    local finding = ("Over t = %.3g the %s of the increments is %s than predicted"):format(times[worst], moment[1],
       more_or_less(difference[worst]))
-    local opening = worst < fitted and not check.ok and "No lag well below the relaxation time is Markovian: "
-      or "One equation does not hold at all lags: "
+    local opening = smooth and not check.ok and "No lag below the relaxation time is Markovian. " or ""
     gravest = evidence.graver(gravest, evidence.word(check, opening .. finding,
       ("The increments are as predicted from t = %.3g to %.3g"):format(times[1], times[#times])))
     panel[#panel + 1] = { times, difference, error = 2 * error, style = "both", label = moment[1] }
@@ -79,10 +80,10 @@ end
 function markov.residuals(series, from, model, forcing)
   local g, lag = from.grid, from.lags[1]
   local mean, variance = misfit.predict(from, model)
-  local pairs = (increments.pairs(series, g, lag, lag, forcing) - g.low) / grid.width(g)
-  local inside = (pairs[1] * (g.bins - pairs[1])):ge(0)
-  local bin = mori.minimum(mori.floor(mori.where(inside, pairs[1], 0)) + 1, g.bins)
-  local residuals = (pairs[2] - pairs[1] - mean[1]:take(bin)) / mori.sqrt(variance[1]):take(bin)
+  local pairs, width = increments.pairs(series, g, lag, lag, forcing), grid.width(g)
+  local inside = pairs[1]:ge(g.low) & pairs[1]:le(g.high)
+  local bin = (mori.where(inside, (pairs[1] - g.low) / width, 0):floor() + 1):clip(1, g.bins)
+  local residuals = (increments.steps(g, pairs) / width - mean[1]:take(bin)) / variance[1]:sqrt():take(bin)
   return reader.samples{ series = mori.where(inside, residuals, 0 / 0), dt = lag * from.dt }
 end
 

@@ -46,7 +46,7 @@ local function written(eq, confined)
     return { drift = native_terms(drift), diffusion = diffusion.coefficients[1] }
   elseif not (confined or g.period or drift.basis.kind == "knots" or diffusion.basis.kind == "knots") then
     return { drift = drift.basis.kind == "powers" and native_terms(drift) or function(x) return eq:drift(x) end,
-      diffusion = function(x) return math.max(eq:diffusion(x) --[[@as number]], 0) end }
+      diffusion = function(x) return eq:diffusion(x) end }
   end
   local users = drift.basis.kind == "functions" or diffusion.basis.kind == "functions"
   local margin = (g.winds or users) and 0 or MARGIN * (g.high - g.low)

@@ -7,10 +7,11 @@ local surrogate = require "mori.langevin.surrogate"
 local stationarity = {}
 
 local SEGMENTS = 32
----The changes that are tolerated: of the level, in standard deviations, and of the variance, as a share of it.
-local LEVEL_LIMIT, VARIANCE_LIMIT = 0.25, 0.3
----A fit mistakes a strong trend for slow wandering, which would excuse it. So the model's word on what
----chance can do is believed only up to this multiple of the scatter of the data about the trend.
+---What is followed in time, and the change that is tolerated. The spread is the distance from the mean.
+local LEVEL = { name = "level", limit = 0.25 }
+local SPREAD = { name = "spread", limit = 0.15 }
+---A fit mistakes a strong trend in one track for slow wandering, which would excuse it. So a change is
+---also judged with no model, against this multiple of the error that the scatter about it gives.
 local MOST_WANDERING = 6
 
 ---The sums and the counts, over the tracks, of the samples at each time.
@@ -36,13 +37,16 @@ local function over_tracks(series, values)
   return total[1], total[2]
 end
 
----Sums over equal stretches of the last axis, whose remainder is left out.
+---Sums over nearly equal stretches of time.
 ---@param values mori.Array [row][time]
 ---@param segments integer
 ---@return mori.Array
 local function by_segment(values, segments)
-  local length = values.shape[2] // segments
-  return values:slice({}, { 1, segments * length }):reshape{ #values, segments, length }:sum{ axis = 3 }
+  local sums, length = {}, values.shape[2]
+  for k = 1, segments do
+    sums[k] = values:slice({}, { (k - 1) * length // segments + 1, k * length // segments }):sum{ axis = 2 }
+  end
+  return mori.stack(sums, { axis = 2 })
 end
 
 ---The shapes to look for, as [shape][segment]: a ramp from 0 to 1, then a step after each segment.
@@ -56,49 +60,76 @@ local function shapes_for(weights)
   return shapes - shapes:matmul(weights):reshape{ -1, 1 }
 end
 
+---A quantity's mean in each segment of time, and how it changes along each shape.
+---@class mori.langevin.Course
+---@field values mori.Array [segment]
+---@field weights mori.Array [segment]
+---@field span number The length of a segment.
+---@field shapes mori.Array [shape][segment]
+---@field norms mori.Array [shape]
+---@field contrasts mori.Array [segment][shape]: what turns a course into its changes.
+---@field changes mori.Array [shape]
+---@field error mori.Array [shape]: from the scatter about that shape.
+
+---@param data mori.Series
+---@param quantity mori.Array At each sample.
+---@param segments integer
+---@return mori.langevin.Course
+local function course_of(data, quantity, segments)
+  local totals = by_segment(mori.stack{ over_tracks(data, quantity) }, segments)
+  local values, weights = totals[1] / mori.maximum(totals[2], 1), totals[2] / totals[2]:sum()
+  local shapes = shapes_for(weights)
+  local norms = mori.maximum((shapes * shapes):matmul(weights), 1e-12)
+  local contrasts = (shapes * weights):transpose() / norms
+  local changes = values:matmul(contrasts)
+  local unexplained = weights:matmul((values - weights:matmul(values)) ^ 2) - changes * changes * norms
+  return { values = values, weights = weights, span = data.longest / segments * data.dt, shapes = shapes,
+    norms = norms, contrasts = contrasts, changes = changes,
+    error = (mori.maximum(unexplained, 0) / norms / math.max(segments - 2, 1)):sqrt() }
+end
+
+---Judges the shape that accounts for most of some changes.
+---@param c mori.langevin.Course
+---@param changes mori.Array
+---@param error mori.Array
+---@param what { name: string, limit: number }
+---@return mori.langevin.Check
+local function judge_best(c, changes, error, what)
+  local best = (changes * changes * c.norms):argmax()
+  local check = evidence.judge{ name = "stationarity", difference = changes:take{ best }, error = error:take{ best },
+    limit = what.limit }
+  local times = c.span * (mori.range(1, #c.values) - 0.5)
+  check.panel = { { times, mori.where(c.weights:gt(0), c.values, 0 / 0), style = "both", label = "data" },
+    xlabel = "t", ylabel = what.name .. " / standard deviation" }
+  if check.significant then
+    table.insert(check.panel, { times, c.weights:matmul(c.values) + c.changes[best] * c.shapes[best],
+      label = best == 1 and "trend" or "jump" })
+  end
+  return evidence.word(check,
+    ("The series has a %s: its %s %s by %.2g standard deviations"):format(
+      best == 1 and "trend" or ("jump near t = %.4g"):format((best - 1) * c.span), what.name,
+      changes[best] > 0 and "rises" or "falls", math.abs(changes[best])),
+    "The series has no trend and no jump")
+end
+
 ---Compares the course of one quantity in time.
 ---@param data mori.Series
 ---@param model mori.Series
 ---@param measured mori.Array The quantity at each sample of the data.
 ---@param simulated mori.Array And of the model.
----@param what { name: string, unit: string, limit: number }
+---@param what { name: string, limit: number }
 ---@return mori.langevin.Check
 local function compare(data, model, measured, simulated, what)
   local segments = math.min(SEGMENTS, data.longest, model.longest)
-  local totals = by_segment(mori.stack{ over_tracks(data, measured) }, segments)
-  local course, weights = totals[1] / mori.maximum(totals[2], 1), totals[2] / totals[2]:sum()
-  local courses = by_segment(simulated:reshape{ surrogate.PARTS, -1, model.longest }:mean{ axis = 2 }, segments)
-    / (model.longest // segments)
-
-  local shapes = shapes_for(weights)
-  local norms = (shapes * shapes):matmul(weights)
-  local contrasts = (shapes * weights):transpose() / norms
-  local changes = course:matmul(contrasts)
-  local expected, chance = surrogate.expect(courses:matmul(contrasts), data, model)
-  local unexplained = mori.maximum(weights:matmul((course - weights:matmul(course)) ^ 2) - changes * changes * norms, 0)
-  local own = mori.sqrt(unexplained / norms / math.max(segments - 2, 1))
-  local error = data.tracks > 1 and chance or mori.minimum(chance, MOST_WANDERING * own)
-  error = mori.maximum(error, own)
-
-  -- Of all the shapes, the one that fits the course best is judged.
-  local fit = (changes - expected) ^ 2 * norms
-  local best = mori.where(fit:gt(0), fit, 0):argmax()
-  local change = changes[best] - expected[best]
-  local check = evidence.judge{ name = "stationarity", difference = mori.array{ change },
-    error = mori.array{ error[best] }, limit = what.limit }
-  local span = data.longest // segments * data.dt
-  local times = mori.linspace(span / 2, span * (segments - 0.5), segments)
-  check.panel = { { times, mori.where(weights:gt(0), course, 0 / 0), style = "both", label = "data" }, xlabel = "t",
-    ylabel = what.name .. " / " .. what.unit }
-  if check.significant then
-    table.insert(check.panel, { times, weights:matmul(course) + changes[best] * shapes[best],
-      label = best == 1 and "trend" or "jump" })
+  local c = course_of(data, measured, segments)
+  local parts = simulated:reshape{ surrogate.PARTS, -1, model.longest }:mean{ axis = 2 }
+  local courses = by_segment(parts, segments) / by_segment(mori.ones{ 1, model.longest }, segments)
+  local expected, chance = surrogate.expect(courses:matmul(c.contrasts), data, model)
+  local check = judge_best(c, c.changes - expected, mori.maximum(chance, c.error), what)
+  if data.tracks > 1 then
+    return check
   end
-  return evidence.word(check,
-    ("The series has a %s: its %s %s by %.2g times its %s"):format(
-      best == 1 and "trend" or ("jump near t = %.3g"):format((best - 1) * span), what.name,
-      change > 0 and "rises" or "falls", math.abs(change), what.unit),
-    "The series has no trend and no jump")
+  return evidence.graver(check, judge_best(c, c.changes, MOST_WANDERING * c.error, what))
 end
 
 ---@param data mori.Series
@@ -108,13 +139,12 @@ function stationarity.check(data, model)
   local simulated, gravest = lags.components(model.values, data.period), nil
   for k, values in ipairs(lags.components(data.values, data.period)) do
     local summary = data.period and data:with(values) or data
-    local spread = math.sqrt(summary.variance)
-    local x, y = (values - summary.mean) / spread, (simulated[k] - summary.mean) / spread
-    gravest = evidence.graver(gravest,
-      compare(data, model, x, y, { name = "level", unit = "standard deviation", limit = LEVEL_LIMIT }))
-    local square = compare(data, model, x * x, y * y, { name = "variance", unit = "mean", limit = VARIANCE_LIMIT })
-    if gravest.ok and square.significant then
-      gravest = evidence.graver(gravest, square)
+    local deviation = math.sqrt(summary.variance)
+    local x, y = (values - summary.mean) / deviation, (simulated[k] - summary.mean) / deviation
+    gravest = evidence.graver(gravest, compare(data, model, x, y, LEVEL))
+    local spread = compare(data, model, x:abs(), y:abs(), SPREAD)
+    if gravest.ok and spread.significant then
+      gravest = evidence.graver(gravest, spread)
     end
   end
   return gravest --[[@as mori.langevin.Check]]

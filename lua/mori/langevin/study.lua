@@ -19,8 +19,6 @@ local study = {}
 
 local FEWEST_SAMPLES = 50
 local MOST_LAGS = 64
----Steps of an angle larger than this share of its period, in root mean square, cannot be unwrapped.
-local WIDEST_TURN = 1 / 6
 
 ---@param wanted integer[]
 ---@param data mori.Series
@@ -55,16 +53,6 @@ local function read_force(options, data)
   return force.values
 end
 
----@param data mori.Series
----@param lag integer
-local function check_turns(data, lag)
-  local turn = math.sqrt(data:increments(lag).variance) / data.period
-  if turn > WIDEST_TURN then
-    door.fail("the angle moves by %.2f of its period between samples, too far to tell which way it went. "
-      .. "Sample it more often.", turn)
-  end
-end
-
 ---@param options table `series`, `dt`, `times`, `period`, `force` and `lags`, as `langevin.fit` takes them.
 ---@param g? mori.langevin.Grid The grid of an earlier fit; by default one is made.
 ---@return mori.langevin.Study
@@ -83,8 +71,6 @@ function study.new(options, g)
   local scales = lags.scales(data)
   if #scales.ladder == 0 then
     door.fail("the tracks are too short or too broken: too few samples have a neighbour. Give longer ones.")
-  elseif g.winds then
-    check_turns(data, scales.ladder[1])
   end
   return {
     series = data, grid = g, scales = scales,

@@ -51,7 +51,8 @@ end
 function surrogate.expect(statistics, data, model)
   local mean = statistics:mean{ axis = 1 }
   local variance = ((statistics - mean) ^ 2):sum{ axis = 1 } / (surrogate.PARTS - 1)
-  return mean, mori.sqrt(variance * ((#model.values / #data.values + 1) / surrogate.PARTS))
+  local longer = (#model.values * model.dt) / (#data.values * data.dt)
+  return mean, mori.sqrt(variance * ((longer + 1) / surrogate.PARTS))
 end
 
 return surrogate

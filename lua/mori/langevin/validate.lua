@@ -23,6 +23,7 @@ local EINSTEIN_LIMIT = 0.1
 ---An equation must hold from this share of the relaxation time on, wherever it was fitted.
 local MARKOV_SHARE = 1 / 3
 local RESIDUAL_TRACKS, RESIDUAL_SAMPLES = 64, 2048
+local MOST_SAMPLES = 1 << 20
 local OBSERVABLE_POINTS = 4097
 
 ---@class mori.langevin.Validate
@@ -116,7 +117,9 @@ local function against_surrogate(eq, s, options)
   if not correlation.ok and correlation.finding == "negative" then
     correlation.text = correlation.text .. " No first-order equation of one variable in equilibrium can do that."
   end
-  return { checks.stationarity(data, model), checks.density(data, model), correlation }
+  -- A trend looks like slow relaxation, for which the plan thins too much to show it.
+  local whole = data.tracks == 1 and s.series:thinned(#s.series.values // MOST_SAMPLES + 1) or data
+  return { checks.stationarity(whole, model), checks.density(data, model), correlation }
 end
 
 ---The position of the first lag that reaches this length, or of the last.
@@ -146,7 +149,7 @@ local function against_increments(eq, s, seed)
   local plan = { replicas = RESIDUAL_TRACKS, samples = RESIDUAL_SAMPLES, dt = at_lag.lags[1] * from.dt }
   local own = simulated(eq, s.series, plan, seed + 1)
   return {
-    markov.chapman_kolmogorov(from, m, fitted),
+    markov.chapman_kolmogorov(from, m, s.time),
     markov.shape(from, m, fitted),
     checks.whiteness(markov.residuals(s.series, at_lag, model, study.forcing(s, model.drift)), 1,
       markov.residuals(own, increments.collect(own, s.grid, { 1 }), model)),

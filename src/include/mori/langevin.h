@@ -1,7 +1,10 @@
 /* Fitting dx = F(x) dt + sqrt(2 D(x)) dW, after Ito, to the increments of a series at finite lags.
  *
  * Times are in samples. Lengths are in bins, from the lower edge of the first, and the nodes are the
- * bins + 1 edges. Beyond them F and D continue as straight lines, or repeat if x is an angle. */
+ * bins + 1 edges. Beyond them F and D continue as straight lines, or repeat if x is an angle.
+ *
+ * For an angle, with k = 2 pi / bins, the increment d is everywhere replaced by sin(k d) / k, and its
+ * square by 2 (1 - cos(k d)) / k^2. These need no count of the turns, and agree for small d. */
 #ifndef MORI_LANGEVIN_H
 #define MORI_LANGEVIN_H
 
@@ -34,6 +37,7 @@ typedef struct mori_langevin_problem {
   size_t drift_terms, diffusion_terms;
   const double *basis;   /* [term][node] */
   const double *penalty; /* the inverse covariance of a prior at zero: [parameter][parameter] */
+  const double *barrier; /* [parameter]: the prior's power of it; above 0, that keeps it positive */
   bool fixed_noise;
 } mori_langevin_problem;
 
@@ -53,8 +57,8 @@ typedef struct mori_pairing {
 
 /* earlier[k] = x[t] and later[k] = x[t + lag], or NaN, at t = k stride, for k below `count`.
  *
- * With a force, `later` is what it would have been with the same noise and no force after t. An angle
- * starts within the bins, and goes on from there the short way round at each step. */
+ * With a force, `later` is what it would have been with the same noise and no force after t. A pair
+ * of angles is moved by whole periods to start within the bins. */
 mori_status mori_langevin_pairs(mori_context *ctx, const mori_series *x, const mori_pairing *pairing,
                                 double *earlier, double *later);
 
