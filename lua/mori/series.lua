@@ -129,7 +129,7 @@ end
 ---@param s mori.Series
 local function refuse_wrapping(s)
   local range = s.max - s.min
-  if s.largest_step < 0.85 * range then
+  if s.largest_step < math.max(0.85 * range, range - 4 * s.step_rms) then
     return
   end
   local steps = { values = mori.abs(native.increments(s, 1)) }

@@ -131,7 +131,7 @@ end
 ---@param model mori.Series A surrogate.
 ---@return mori.langevin.Check
 function correlation.check(data, model)
-  local last = math.max(math.min(math.min(data.longest, model.longest) * 3 // 4, MOST_LAGS), 1)
+  local last = math.max(math.min(math.min(data.longest, model.longest) * (data.tracks > 1 and 3 or 2) // 4, MOST_LAGS), 1)
   local all_values, all_scatter = stochastic.block_mean(measured(data, last))
   local known = all_values:isfinite() & all_scatter:isfinite()
   local parts = simulated(model, last)

@@ -12,6 +12,8 @@ local Equation = door.class("mori.langevin.Equation", { version = 1 })
 ---A table of a curve reaches this share of the range beyond the data on each side.
 local MARGIN = 0.25
 local TABLE_POINTS = 1025
+---Where a table of D is below this share of its median, paths would stick, and steps shrink without end.
+local LEAST_DIFFUSION = 1e-3
 ---A stream of random numbers that no replica of a simulation draws from.
 paths.OWN_STREAM = 1 << 62
 
@@ -35,24 +37,42 @@ local function native_terms(c)
   return terms
 end
 
----The equation as `langevin.simulate` takes it. Formulas hold everywhere, unless the paths are to be
----confined; bins hold between walls a little beyond the data, and a user's functions then up to the data.
+---The equation as tables. They run a little beyond the data, where nothing is known and a soft wall turns
+---paths back. A user's functions are not called there.
+---@param eq mori.langevin.Equation
+---@return table
+local function tabulated(eq)
+  local g = eq.grid
+  local margin = g.winds and 0 or MARGIN * (g.high - g.low)
+  local x = mori.linspace(g.low - margin, g.high + margin, TABLE_POINTS)
+  local inside = x:clip(g.low, g.high)
+  local function values(c)
+    return curve.values(c, c.basis.kind == "functions" and inside or x)
+  end
+  local drift, diffusion = values(eq.curves.drift), values(eq.curves.diffusion)
+  diffusion = mori.maximum(diffusion, LEAST_DIFFUSION * diffusion:abs():median())
+  if not g.winds then
+    local function push(outward, at)
+      return 2 * math.max(outward, 0) + 4 * diffusion[at] / margin
+    end
+    drift = drift + (inside - x) / margin * mori.where(x:lt(g.low), push(-drift[1], 1), push(drift[#x], #x))
+  end
+  return { drift = { grid = x, values = drift }, diffusion = { grid = x, values = diffusion } }
+end
+
+---The equation as `langevin.simulate` takes it. Formulas hold everywhere, unless paths are to be confined.
 ---@param eq mori.langevin.Equation
 ---@param confined boolean
 ---@return table
 local function written(eq, confined)
-  local g, drift, diffusion = eq.grid, eq.curves.drift, eq.curves.diffusion
+  local drift, diffusion = eq.curves.drift, eq.curves.diffusion
   if polynomial_up_to(diffusion, 0) and polynomial_up_to(drift, confined and 1 or #drift.coefficients) then
     return { drift = native_terms(drift), diffusion = diffusion.coefficients[1] }
-  elseif not (confined or g.period or drift.basis.kind == "knots" or diffusion.basis.kind == "knots") then
-    return { drift = drift.basis.kind == "powers" and native_terms(drift) or function(x) return eq:drift(x) end,
-      diffusion = function(x) return eq:diffusion(x) end }
+  elseif confined or eq.period or drift.basis.kind == "knots" or diffusion.basis.kind == "knots" then
+    return tabulated(eq)
   end
-  local users = drift.basis.kind == "functions" or diffusion.basis.kind == "functions"
-  local margin = (g.winds or users) and 0 or MARGIN * (g.high - g.low)
-  local x = mori.linspace(g.low - margin, g.high + margin, TABLE_POINTS)
-  return { drift = { grid = x, values = curve.values(drift, x) },
-    diffusion = { grid = x, values = mori.maximum(curve.values(diffusion, x), 0) }, bounds = { x[1], x[#x] } }
+  return { drift = drift.basis.kind == "powers" and native_terms(drift) or function(x) return eq:drift(x) end,
+    diffusion = function(x) return eq:diffusion(x) end }
 end
 
 ---Paths as they lie on the grid of the equation.
@@ -65,8 +85,6 @@ function paths.simulate(eq, run, confined)
   options.start, options.time, options.sample, options.seed = run.start, run.time, run.sample, run.seed
   if g.winds then
     options.period, options.bounds = g.period, { g.low, g.high }
-  elseif options.bounds and confined then
-    options.start = run.start:clip(options.bounds[1], options.bounds[2])
   end
   return mori.langevin.simulate(options)
 end

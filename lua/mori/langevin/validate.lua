@@ -114,12 +114,13 @@ local function against_surrogate(eq, s, options)
   local plan = checks.surrogate_plan(s.series, s.time)
   local data, model, f = plan.data, simulated(eq, plan.data, plan, options.seed or 1), options.observable
   local correlation = checks.autocorrelation(f and observed(f, data) or data, f and observed(f, model) or model)
-  if not correlation.ok and correlation.finding == "negative" then
-    correlation.text = correlation.text .. " No first-order equation of one variable in equilibrium can do that."
-  end
   -- A trend looks like slow relaxation, for which the plan thins too much to show it.
   local whole = data.tracks == 1 and s.series:thinned(#s.series.values // MOST_SAMPLES + 1) or data
-  return { checks.stationarity(whole, model), checks.density(data, model), correlation }
+  local stationarity = checks.stationarity(whole, model)
+  if stationarity.ok and not correlation.ok and correlation.finding == "negative" then
+    correlation.text = correlation.text .. " No first-order equation of one variable in equilibrium can do that."
+  end
+  return { stationarity, checks.density(data, model), correlation }
 end
 
 ---The position of the first lag that reaches this length, or of the last.
