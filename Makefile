@@ -14,7 +14,8 @@ SYSTEM_HEADERS := $(call pkg,--cflags-only-I $(PACKAGES)) $(LUA_CFLAGS) -I/usr/i
 
 MORI_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Isrc/include -Isrc $(patsubst -I%,-isystem %,$(SYSTEM_HEADERS)) \
   -Wall -Wextra -Wshadow -Werror -fPIC -fno-semantic-interposition -fopenmp -fno-math-errno
-SIMD_CFLAGS := -O3 -ffp-contract=fast -fno-trapping-math
+SIMD_LEVEL ?= -O3
+SIMD_CFLAGS := $(SIMD_LEVEL) -ffp-contract=fast -fno-trapping-math
 SIMD_base :=
 SIMD_v3 := -march=x86-64-v3
 SIMD_v4 := -march=x86-64-v4 -mprefer-vector-width=512
