@@ -1,4 +1,5 @@
 -- Runs every example, and the code of every page of the manual. Run by `scripts/test --manual`.
+local lfs = require "lfs"
 local support = require "support"
 
 local function listed(pattern)
@@ -37,6 +38,15 @@ describe("runs as written:", function()
         assert(io.open(folder .. "/" .. name, "w")):write(code):close()
         run_in(folder, name, "")
       end)
+    end
+  end
+end)
+
+it("every link in the manual leads to a file", function()
+  for page in listed "README.md doc/*.md doc/reference/*.md" do
+    local text = assert(io.open(page)):read "a":gsub("```.-```", ""):gsub("`[^`\n]*`", "")
+    for target in text:gmatch "%]%(([^):#]+)[#)]" do
+      assert(lfs.attributes(page:gsub("[^/]*$", "") .. target), page .. " links to " .. target)
     end
   end
 end)
