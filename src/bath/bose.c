@@ -72,7 +72,8 @@ static void factor_gramian(const double *rate, const double *input, int rank,
   }
 }
 
-/* Balanced residualisation: the inverse rates are projected on the Gramian's leading eigenvectors. */
+/* Balanced residualisation: the inverse rates are projected on the Gramian's leading eigenvectors.
+ */
 static mori_status balanced(mori_context *ctx, mori_bose *bose) {
   const int n = (int)bose->count, rank = n + MAX_RANK - MORI_MAX_BALANCED;
   double rate[TERMS], input[TERMS], basis[MAX_RANK][TERMS], singular[MAX_RANK], work[MAX_RANK];

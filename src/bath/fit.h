@@ -1,7 +1,8 @@
 /* Fitting few exponentials to a bath's samples.
  *
- * Re C and Im C share their rates, which is what a hierarchy pays for. AAA proposes rates, as do the
- * fits of one and two functions fewer, and a nonlinear least-squares fit polishes each proposal. */
+ * Re C and Im C share their rates, which is what a hierarchy pays for. AAA proposes rates, as do
+ * the fits of one and two functions fewer, and a nonlinear least-squares fit polishes each
+ * proposal. */
 #ifndef MORI_BATH_FIT_H
 #define MORI_BATH_FIT_H
 

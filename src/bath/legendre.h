@@ -1,4 +1,5 @@
-/* Polynomials on [-1, 1], held as their values at the Gauss-Legendre nodes or as Legendre series. */
+/* Polynomials on [-1, 1], held as their values at the Gauss-Legendre nodes or as Legendre series.
+ */
 #ifndef MORI_BATH_LEGENDRE_H
 #define MORI_BATH_LEGENDRE_H
 

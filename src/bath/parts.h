@@ -27,7 +27,8 @@ double mori_part_density(const mori_part *part, double w);
 mori_status mori_bath_add_part(mori_context *ctx, mori_bath *bath, mori_part part,
                                const mori_piecewise *J, const mori_piecewise *noise);
 
-/* Fail unless the value lies between 1e-30 and 1e30; the second also allows 0 and less than 1e-30. */
+/* Fail unless the value lies between 1e-30 and 1e30; the second also allows 0 and less than 1e-30.
+ */
 mori_status mori_check_scale(mori_context *ctx, const char *name, double value);
 mori_status mori_check_strength(mori_context *ctx, const char *name, double value);
 

@@ -113,7 +113,8 @@ void mori_projection_solve(mori_projection *p, const mori_factors *factors) {
 }
 
 /* Adds the change of basis function j with one parameter to that parameter's two columns. Every
- * function of a factor q changes by -dq / q times itself, and dq / q is basis function `parameter`. */
+ * function of a factor q changes by -dq / q times itself, and dq / q is basis function `parameter`.
+ */
 static void add_derivative(mori_projection *p, int j, int parameter, double value) {
   const mori_complex *function = samples_of(p, p->basis, j);
   const mori_complex *ratio = samples_of(p, p->basis, parameter);

@@ -12,7 +12,7 @@ static const double NEGLIGIBLE = 1e-14;
 typedef struct scan {
   size_t count;
   double *w, *J;
-  size_t first, last; /* the stretch around the highest point on which J is finite */
+  size_t first, last;  /* the stretch around the highest point on which J is finite */
   double mass, moment; /* the integrals of J / w and of J over it */
 } scan;
 

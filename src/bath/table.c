@@ -17,10 +17,11 @@ static mori_status check_table(mori_context *ctx, mori_bath_table table, const c
       MORI_TRY(mori_check_scale(ctx, "|w|", fabs(w)));
     }
     if (k > 0 && w <= table.w[k - 1]) {
-      return mori_fail(ctx, MORI_INVALID,
-                       "w is out of order: w[%zu] = %g follows %g. Sort the rows by w, and keep one "
-                       "for each.",
-                       k + 1, w, table.w[k - 1]);
+      return mori_fail(
+          ctx, MORI_INVALID,
+          "w is out of order: w[%zu] = %g follows %g. Sort the rows by w, and keep one "
+          "for each.",
+          k + 1, w, table.w[k - 1]);
     }
     if (!(value >= 0 && value <= 1e60)) {
       return mori_fail(ctx, MORI_INVALID, "%s[%zu] = %g, at w = %g; it must be %s.", name, k + 1,

@@ -200,7 +200,8 @@ static int series(lua_State *L) {
   const size_t terms = (size_t)luaL_checkinteger(L, 3);
   const bool terminator = lua_toboolean(L, 4);
   mori_expansion *expansion = mori_lua_new_expansion(L);
-  mori_lua_check(L, mori_bath_series(mori_lua_context(L), bath, method, terms, terminator, expansion));
+  mori_lua_check(L,
+                 mori_bath_series(mori_lua_context(L), bath, method, terms, terminator, expansion));
   mori_lua_push_expansion(L, expansion);
   return 1;
 }

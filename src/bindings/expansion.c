@@ -7,7 +7,8 @@
 /* Pushes field `key` of the table on top, which must be a list of at most `most` entries. */
 static int push_list(lua_State *L, const char *key, size_t most) {
   if (!lua_istable(L, -1) || lua_getfield(L, -1, key) != LUA_TTABLE || lua_rawlen(L, -1) > most) {
-    mori_lua_error(L, "the expansion is damaged: `%s` must be a list of at most %zu. Make it again.",
+    mori_lua_error(L,
+                   "the expansion is damaged: `%s` must be a list of at most %zu. Make it again.",
                    key, most);
   }
   return (int)lua_rawlen(L, -1);

@@ -111,7 +111,8 @@ static int redfield(lua_State *L) {
     list[k].B = matrix_field(L, channel, "B", n);
     list[k].cutoff = mori_lua_number_field(L, channel, "cutoff", INFINITY);
   }
-  mori_complex *rho = mori_lua_new_array(L, MORI_COMPLEX, 3, (size_t[]){times->shape[0], n, n})->data;
+  mori_complex *rho =
+      mori_lua_new_array(L, MORI_COMPLEX, 3, (size_t[]){times->shape[0], n, n})->data;
   memcpy(rho, start, n * n * sizeof *rho);
   const mori_redfield equation = {n, count, energies->data, list};
   mori_lua_check(L, mori_redfield_propagate(mori_lua_context(L), &equation, times->shape[0],
@@ -155,8 +156,13 @@ static int lineshape(lua_State *L) {
 
 MORI_NATIVE(quantum) {
   static const luaL_Reg functions[] = {
-      {"mixture", mixture}, {"singular_values", singular_values}, {"partial_trace", partial_trace}, {"redfield", redfield}, {"nodes", nodes},
-      {"lineshape", lineshape},         {NULL, NULL},
+      {"mixture", mixture},
+      {"singular_values", singular_values},
+      {"partial_trace", partial_trace},
+      {"redfield", redfield},
+      {"nodes", nodes},
+      {"lineshape", lineshape},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -43,8 +43,8 @@ static mori_status diagonalise(mori_context *ctx, size_t n, const mori_complex *
                      "the eigenvalues of the state did not converge");
 }
 
-mori_status mori_mixture_of(mori_context *ctx, const char *name, size_t n, const mori_complex *state,
-                            bool pure, mori_mixture *mixture) {
+mori_status mori_mixture_of(mori_context *ctx, const char *name, size_t n,
+                            const mori_complex *state, bool pure, mori_mixture *mixture) {
   const size_t found = pure ? 1 : n;
   double *weights = mixture->weights, trace = 0, kept = 0;
   if (pure) {

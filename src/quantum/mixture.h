@@ -12,8 +12,8 @@ typedef struct mori_mixture {
 
 /* Takes apart a ket of n levels, or if not `pure` a density matrix, which errors call `name`.
  * The caller gives room for one ket or for n. Small errors of a computed state are forgiven. */
-mori_status mori_mixture_of(mori_context *ctx, const char *name, size_t n, const mori_complex *state,
-                            bool pure, mori_mixture *mixture);
+mori_status mori_mixture_of(mori_context *ctx, const char *name, size_t n,
+                            const mori_complex *state, bool pure, mori_mixture *mixture);
 
 /* The singular values of a matrix, falling. */
 mori_status mori_singular_values(mori_context *ctx, size_t rows, size_t columns,

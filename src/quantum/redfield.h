@@ -20,7 +20,8 @@ typedef struct mori_redfield {
   const mori_channel *channels;
 } mori_redfield;
 
-/* `rho` holds a matrix for each of the increasing times. The first, which is Hermitian, is given. */
+/* `rho` holds a matrix for each of the increasing times. The first, which is Hermitian, is given.
+ */
 mori_status mori_redfield_propagate(mori_context *ctx, const mori_redfield *equation, size_t count,
                                     const double *times, mori_complex *rho);
 
