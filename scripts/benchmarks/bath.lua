@@ -42,8 +42,12 @@ for _, size in ipairs{ 6, 12 } do
   local t = mori.linspace(0, 8, 401)
   versus("ohmic_fit", size, function() return ohmic():expand{ terms = size, time = 8, frequency = 0 } end,
     function(ours, theirs)
-      local function off(C) return ((C - ohmic():correlation(t)):cumsum():cumsum() * 0.02 ^ 2):abs():max() end
-      return ("double integral off by %.0e; QuTiP's ESPRIT %.0e"):format(off(ours:correlation(t)), off(theirs))
+      local function off(C, white)
+        local difference = C - ohmic():correlation(t)
+        local rate = (difference:cumsum() - (difference + difference[1]) / 2) * t[2] + white
+        return (rate:cumsum() * t[2]):abs():max()
+      end
+      return ("double integral off by %.0e; ESPRIT %.0e"):format(off(ours:correlation(t), ours.white), off(theirs, 0))
     end)
 end
 
@@ -67,8 +71,9 @@ local pair = op.gibbs(op.kron(op.sx, op.sx) + op.kron(op.sz, op.sz), { T = 0.5 }
 versus("concurrence", 4, function() return op.concurrence(pair) end)
 
 for _, n in ipairs{ 2, 7, 30 } do
+  local position = (op.destroy(n) + op.create(n)) / math.sqrt(n)
   local model = {
-    H = ladder(n), baths = { { (op.destroy(n) + op.create(n)) / math.sqrt(n), bath.drude{ lambda = 0.05, gamma = 2, T = 1 } } },
+    H = ladder(n), baths = { { position, bath.drude{ lambda = 0.05, gamma = 2, T = 1 } } },
     rho0 = op.ket(n, n), times = mori.linspace(0, 50, 201), observe = { n = op.number(n) },
   }
   versus("redfield_secular", n, function() return mori.redfield.solve(model).expect.n end)
@@ -83,7 +88,9 @@ for _, depth in ipairs{ 5, 10, 20 } do
     return options
   end
   local times, w = mori.linspace(0, 20, 401), mori.linspace(-6, 6, 400)
-  versus("correlation_at_depth", depth, function() return heom.correlation(qubit{ A = op.sz, B = op.sz, times = times }).values end)
+  versus("correlation_at_depth", depth, function()
+    return heom.correlation(qubit{ A = op.sz, B = op.sz, times = times }).values
+  end)
   versus("spectrum_at_depth", depth, function() return heom.spectrum(qubit{ A = op.sz, frequencies = w }).values end)
   versus("map_at_depth", depth, function() return heom.map(qubit{ times = times }).values end)
 end

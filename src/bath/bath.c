@@ -95,42 +95,6 @@ mori_status mori_bath_add_expansion(mori_context *ctx, mori_bath *bath,
   return MORI_OK;
 }
 
-double mori_bath_density(const mori_bath *bath, double w) {
-  double sum = 0;
-  for (size_t k = 0; k < bath->count; k++) {
-    sum += mori_part_density(&bath->parts[k], fabs(w));
-  }
-  const double given =
-      bath->given.count ? -2 * cimag(mori_expansion_transform(&bath->given, CMPLX(0, -w)).im) : 0;
-  return (w < 0 ? -sum : sum) + given;
-}
-
-/* 2 T J(w) / w as w goes to 0. */
-static double spectrum_at_zero(const mori_part *part) {
-  const mori_continuum *continuum = &part->continuum;
-  if (part->T == 0 || continuum->count == 0 || continuum->rise > 1 + 1e-6) {
-    return 0;
-  }
-  const double w = continuum->panels[0].lo;
-  return continuum->rise < 1 - 1e-6 ? INFINITY : 2 * part->T * mori_part_density(part, w) / w;
-}
-
-static double part_spectrum(const mori_part *part, double w) {
-  const double J = mori_part_density(part, fabs(w));
-  if (isnan(part->T)) {
-    return fmax(mori_continuum_at(&part->continuum, MORI_NOISE, fabs(w)) + (w < 0 ? -J : J), 0);
-  }
-  return w == 0 ? spectrum_at_zero(part) : 2 * J / fabs(expm1(-w / part->T));
-}
-
-double mori_bath_spectrum(const mori_bath *bath, double w) {
-  double sum = bath->given.count ? mori_expansion_spectrum(&bath->given, w) : 2 * bath->given.white;
-  for (size_t k = 0; k < bath->count; k++) {
-    sum += part_spectrum(&bath->parts[k], w);
-  }
-  return sum;
-}
-
 double mori_bath_reorganisation(const mori_bath *bath) {
   double sum = -creal(mori_expansion_transform(&bath->given, 0).im);
   for (size_t k = 0; k < bath->count; k++) {
@@ -141,19 +105,6 @@ double mori_bath_reorganisation(const mori_bath *bath) {
   return sum;
 }
 
-mori_status mori_bath_correlation(mori_context *ctx, const mori_bath *bath, size_t n,
-                                  const double *t, mori_complex *C) {
-  for (size_t k = 0; k < n; k++) {
-    MORI_TRY(mori_check_strength(ctx, "|t|", fabs(t[k])));
-    MORI_TRY(mori_poll(ctx));
-    C[k] = mori_expansion_correlation(&bath->given, t[k]);
-  }
-  for (size_t k = 0; k < bath->count; k++) {
-    MORI_TRY(mori_continuum_correlation(ctx, &bath->parts[k].continuum, n, t, C));
-  }
-  return MORI_OK;
-}
-
 mori_transform mori_bath_transform(const mori_context *ctx, const mori_bath *bath, mori_complex z) {
   mori_transform sum = mori_expansion_transform(&bath->given, z);
   for (size_t k = 0; k < bath->count; k++) {
@@ -162,12 +113,4 @@ mori_transform mori_bath_transform(const mori_context *ctx, const mori_bath *bat
     sum.im += part.im;
   }
   return sum;
-}
-
-double mori_bath_shift(const mori_context *ctx, const mori_bath *bath, double w) {
-  if (fabs(w) < 1e-50) {
-    return -mori_bath_reorganisation(bath);
-  }
-  const mori_transform half = mori_bath_transform(ctx, bath, fabs(w) * CMPLX(1e-13, 1));
-  return creal(half.im) + (w > 0 ? -cimag(half.re) : cimag(half.re));
 }

@@ -10,17 +10,11 @@ static double determinant(const mori_block *block) {
   return block->G[0][0] * block->G[1][1] - block->G[0][1] * block->G[1][0];
 }
 
-/* The eigenvalues of a block of two are half_trace +- sqrt(discriminant). */
-static double discriminant(const mori_block *block) {
-  const double half_gap = (block->G[0][0] - block->G[1][1]) / 2;
-  return half_gap * half_gap + block->G[0][1] * block->G[1][0];
-}
-
 mori_complex mori_block_rate(const mori_block *block) {
   if (block->size == 1) {
     return block->G[0][0];
   }
-  const double mean = half_trace(block), square = discriminant(block);
+  const double mean = half_trace(block), square = mori_block_discriminant(block);
   if (square <= 0) {
     return CMPLX(mean, sqrt(-square));
   }
@@ -147,41 +141,6 @@ mori_status mori_expansion_check(mori_context *ctx, const mori_expansion *expans
     }
   }
   return MORI_OK;
-}
-
-/* phi(t) = exp(-G t) phi(0), for t >= 0. */
-static void functions_at(const mori_block *block, double t, double phi[2]) {
-  const mori_complex rate = mori_block_rate(block);
-  const double decay = exp(-creal(rate) * t);
-  phi[0] = decay;
-  phi[1] = 0;
-  if (block->size == 1 || decay == 0) {
-    return;
-  }
-  const double square = discriminant(block), root = sqrt(fabs(square));
-  double even = 1, odd = t;
-  if (square < 0) {
-    even = cos(root * t);
-    odd = sin(root * t) / root;
-  } else if (square > 0) {
-    even = (1 + exp(-2 * root * t)) / 2;
-    odd = -expm1(-2 * root * t) / (2 * root);
-  }
-  phi[0] = decay * (even - odd * (block->G[0][0] - half_trace(block)));
-  phi[1] = -decay * odd * block->G[1][0];
-}
-
-mori_complex mori_expansion_correlation(const mori_expansion *expansion, double t) {
-  mori_complex sum = 0;
-  for (size_t k = 0; k < expansion->count; k++) {
-    const mori_block *block = &expansion->blocks[k];
-    double phi[2];
-    functions_at(block, fabs(t), phi);
-    for (int i = 0; i < block->size; i++) {
-      sum += CMPLX(block->re[i], block->im[i]) * phi[i];
-    }
-  }
-  return t < 0 ? conj(sum) : sum;
 }
 
 mori_transform mori_expansion_transform(const mori_expansion *expansion, mori_complex z) {

@@ -6,6 +6,10 @@
 
 #include "mori/expansion.h"
 
+#ifndef CMPLX /* glibc defines it for GCC only */
+#define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
+#endif
+
 #define MORI_MAX_BLOCKS 10000
 
 /* Two decays share a block unless the faster is this many times the slower. */
@@ -33,6 +37,12 @@ mori_status mori_expansion_merge(mori_context *ctx, mori_expansion *expansion,
 /* Appends the function whose transform is (slope z + constant) / (z^2 + a z + b), with a, b > 0. */
 mori_status mori_expansion_append_quadratic(mori_context *ctx, mori_expansion *expansion, double a,
                                             double b, mori_complex slope, mori_complex constant);
+
+/* The eigenvalues of a block of two are half its trace, plus and minus the root of this. */
+static inline double mori_block_discriminant(const mori_block *block) {
+  const double half_gap = (block->G[0][0] - block->G[1][1]) / 2;
+  return half_gap * half_gap + block->G[0][1] * block->G[1][0];
+}
 
 /* The slower eigenvalue of G, with its imaginary part positive. */
 mori_complex mori_block_rate(const mori_block *block);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bath/formulas.h"
 #include "core/memory.h"
 
 void mori_panel_fill(mori_panel *panel, double lo, double hi, const double *noise,
@@ -18,10 +19,16 @@ void mori_panel_fill(mori_panel *panel, double lo, double hi, const double *nois
   }
 }
 
-static void fill_panel(mori_panel *panel, const mori_piece *J, const mori_piece *noise, double T) {
-  double thermal[MORI_NODES];
+static void fill_panel(const mori_context *ctx, mori_panel *panel, const mori_piece *J,
+                       const mori_piece *noise, double T) {
+  double w[MORI_NODES], thermal[MORI_NODES];
   for (int j = 0; j < MORI_NODES; j++) {
-    thermal[j] = J->values[j] / (T > 0 ? tanh(mori_gauss_node(J->lo, J->hi, j) / (2 * T)) : 1);
+    w[j] = mori_gauss_node(J->lo, J->hi, j);
+    thermal[j] = J->values[j];
+  }
+  MORI_SIMD_PICK(ctx, mori_bath_formulas)->thermalise(T, MORI_NODES, w, thermal);
+  for (int j = 0; j < MORI_NODES; j++) {
+    thermal[j] -= J->values[j];
   }
   mori_panel_fill(panel, J->lo, J->hi, noise ? noise->values : thermal, J->values);
 }
@@ -42,7 +49,7 @@ mori_status mori_continuum_make(mori_context *ctx, const mori_piecewise *J,
   }
   out->count = J->count;
   for (size_t k = 0; k < J->count; k++) {
-    fill_panel(&out->panels[k], &J->pieces[k], noise ? &noise->pieces[k] : NULL, T);
+    fill_panel(ctx, &out->panels[k], &J->pieces[k], noise ? &noise->pieces[k] : NULL, T);
   }
   const mori_panel *first = out->panels, *last = first + out->count - 1;
   for (int side = 0; side < MORI_SIDES; side++) {
@@ -119,7 +126,7 @@ mori_status mori_continuum_correlation(mori_context *ctx, const mori_continuum *
     for (size_t k = 0; k < count; k++) {
       C[start + k] += (sum[k] + continuum->still) / M_PI;
     }
-    MORI_TRY(mori_progress(ctx, "correlation function", (double)(start + count) / (double)n));
+    MORI_TRY(mori_poll(ctx));
   }
   return MORI_OK;
 }

@@ -1,35 +1,14 @@
 /* The spectral densities that have a formula. */
 #include <math.h>
 
-#include "bath/parts.h"
+#include "bath/formulas.h"
 #include "core/memory.h"
 
 /* How far the panels reach beyond a density's own frequencies. */
 static const double REACH = 0x1p44;
 
-double mori_part_density(const mori_part *part, double w) {
-  switch (part->family) {
-  case MORI_DRUDE:
-    return 2 * part->lambda * part->gamma * w / (w * w + part->gamma * part->gamma);
-  case MORI_BROWNIAN: {
-    const double detuning = (part->omega - w) * (part->omega + w), friction = part->gamma * w;
-    return 2 * part->lambda * part->omega * part->omega * friction /
-           (detuning * detuning + friction * friction);
-  }
-  case MORI_OHMIC:
-    return part->alpha * part->cutoff * exp(part->s * log(w / part->cutoff) - w / part->cutoff);
-  default: {
-    const double J = mori_continuum_at(&part->continuum, MORI_DENSITY, w);
-    return isnan(part->T) ? J : fmax(J, 0);
-  }
-  }
-}
-
 static mori_status evaluate(mori_context *ctx, void *part, size_t n, const double *w, double *J) {
-  (void)ctx;
-  for (size_t k = 0; k < n; k++) {
-    J[k] = mori_part_density(part, w[k]);
-  }
+  MORI_SIMD_PICK(ctx, mori_bath_formulas)->density(part, n, w, J);
   return MORI_OK;
 }
 

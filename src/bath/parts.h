@@ -20,9 +20,6 @@ struct mori_bath {
   mori_expansion given;
 };
 
-/* J(w) at w >= 0. */
-double mori_part_density(const mori_part *part, double w);
-
 /* Adds a part whose continuum is yet to be made; see mori_continuum_make. */
 mori_status mori_bath_add_part(mori_context *ctx, mori_bath *bath, mori_part part,
                                const mori_piecewise *J, const mori_piecewise *noise);

@@ -140,7 +140,9 @@ static mori_status sum_series(mori_context *ctx, const mori_bath *bath, const mo
   }
   MORI_TRY(mori_expansion_merge(ctx, out, &bath->given));
   if (terminator) {
-    out->white += (mori_bath_spectrum(bath, 0) - mori_expansion_spectrum(out, 0)) / 2;
+    double whole = 0;
+    MORI_TRY(mori_bath_spectrum(ctx, bath, 1, &(double){0}, &whole));
+    out->white += (whole - mori_expansion_spectrum(out, 0)) / 2;
   }
   return MORI_OK;
 }

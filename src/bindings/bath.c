@@ -137,36 +137,26 @@ static const mori_array *finite_argument(lua_State *L, const char *name) {
   return values;
 }
 
-typedef enum quantity { DENSITY, SPECTRUM, SHIFT } quantity;
+typedef mori_status quantity(mori_context *, const mori_bath *, size_t, const double *, double *);
 
-static double value_at(const mori_context *ctx, const mori_bath *bath, quantity which, double w) {
-  return which == DENSITY    ? mori_bath_density(bath, w)
-         : which == SPECTRUM ? mori_bath_spectrum(bath, w)
-                             : mori_bath_shift(ctx, bath, w);
-}
-
-static int of_frequency(lua_State *L, quantity which) {
+static int of_frequency(lua_State *L, quantity *function) {
   mori_context *ctx = mori_lua_context(L);
   const mori_bath *bath = mori_lua_handle(L, 1, &BATH);
   if (lua_type(L, 2) == LUA_TNUMBER) {
-    lua_pushnumber(L, value_at(ctx, bath, which, lua_tonumber(L, 2)));
+    double value = 0;
+    mori_lua_check(L, function(ctx, bath, 1, &(double){lua_tonumber(L, 2)}, &value));
+    lua_pushnumber(L, value);
     return 1;
   }
   const mori_array *w = finite_argument(L, "w");
-  double *out = mori_lua_new_array(L, MORI_REAL, w->rank, w->shape)->data;
-  const size_t count = mori_array_size(w);
-  for (size_t k = 0; k < count; k++) {
-    if (mori_cancelled(ctx)) {
-      mori_lua_check(L, mori_poll(ctx));
-    }
-    out[k] = value_at(ctx, bath, which, ((const double *)w->data)[k]);
-  }
+  const mori_array *out = mori_lua_new_array(L, MORI_REAL, w->rank, w->shape);
+  mori_lua_check(L, function(ctx, bath, mori_array_size(w), w->data, out->data));
   return 1;
 }
 
-static int density(lua_State *L) { return of_frequency(L, DENSITY); }
-static int spectrum(lua_State *L) { return of_frequency(L, SPECTRUM); }
-static int shift(lua_State *L) { return of_frequency(L, SHIFT); }
+static int density(lua_State *L) { return of_frequency(L, mori_bath_density); }
+static int spectrum(lua_State *L) { return of_frequency(L, mori_bath_spectrum); }
+static int shift(lua_State *L) { return of_frequency(L, mori_bath_shift); }
 
 static int correlation(lua_State *L) {
   const mori_bath *bath = mori_lua_handle(L, 1, &BATH);

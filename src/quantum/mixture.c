@@ -26,17 +26,40 @@ static mori_status check_matrix(mori_context *ctx, const char *name, size_t n,
 }
 
 /* LAPACK reads by columns, so the conjugate by rows is the matrix itself. */
-static mori_status diagonalise(mori_context *ctx, size_t n, const mori_complex *rho,
-                               mori_mixture *mixture) {
+static void to_columns(size_t n, const mori_complex *rho, mori_complex *out) {
+  for (size_t k = 0; k < n * n; k++) {
+    out[k] = conj(rho[k]);
+  }
+}
+
+/* The columns of Cholesky's factor, which is far cheaper than eigenvectors. False unless the state
+ * is of full rank beyond doubt. */
+static bool factorise(size_t n, const mori_complex *rho, mori_mixture *mixture) {
+  to_columns(n, rho, mixture->kets);
+  bool full = LAPACKE_zpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, mixture->kets, (int)n) == 0;
+  for (size_t k = 0; full && k < n; k++) {
+    mori_complex *ket = mixture->kets + k * n;
+    memset(ket, 0, k * sizeof *ket);
+    const double norm = cblas_dznrm2((int)n, ket, 1);
+    full = creal(ket[k]) > 1e-6;
+    mixture->weights[k] = norm * norm;
+    cblas_zdscal((int)n, 1 / norm, ket, 1);
+  }
+  return full;
+}
+
+static mori_status take_apart(mori_context *ctx, size_t n, const mori_complex *rho,
+                              mori_mixture *mixture) {
+  mori_threads_for(ctx, (double)n * (double)n * (double)n / 10);
+  if (mixture->kets && factorise(n, rho, mixture)) {
+    return MORI_OK;
+  }
   MORI_POOL(pool, ctx);
   mori_complex *work = mixture->kets ? mixture->kets : mori_take_raw(&pool, n * n, sizeof *work);
   if (pool.failed) {
     return MORI_NO_MEMORY;
   }
-  for (size_t k = 0; k < n * n; k++) {
-    work[k] = conj(rho[k]);
-  }
-  mori_threads_for(ctx, (double)n * (double)n * (double)n / 10);
+  to_columns(n, rho, work);
   return mori_lapack(ctx,
                      LAPACKE_zheevd(LAPACK_COL_MAJOR, mixture->kets ? 'V' : 'N', 'L', (int)n, work,
                                     (int)n, mixture->weights),
@@ -51,7 +74,7 @@ mori_status mori_mixture_of(mori_context *ctx, const char *name, size_t n,
     weights[0] = pow(cblas_dznrm2((int)n, state, 1), 2);
   } else {
     MORI_TRY(check_matrix(ctx, name, n, state));
-    MORI_TRY(diagonalise(ctx, n, state, mixture));
+    MORI_TRY(take_apart(ctx, n, state, mixture));
   }
   size_t first = 0;
   for (size_t k = 0; k < found; k++) {

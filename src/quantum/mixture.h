@@ -1,4 +1,4 @@
-/* A state as a mixture of orthogonal kets, from which entropies and fidelities follow. */
+/* A state as a mixture of kets, from which entropies and fidelities follow. */
 #ifndef MORI_QUANTUM_MIXTURE_H
 #define MORI_QUANTUM_MIXTURE_H
 
@@ -6,7 +6,7 @@
 
 typedef struct mori_mixture {
   size_t count;       /* of the weights that are above rounding error */
-  double *weights;    /* they add up to 1 */
+  double *weights;    /* they add up to 1; without `kets`, they are the eigenvalues */
   mori_complex *kets; /* one a row, times the square root of its weight; NULL if not wanted */
 } mori_mixture;
 

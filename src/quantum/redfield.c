@@ -1,10 +1,14 @@
 /* Elements of rho that no chain of close frequencies links evolve apart, so each such cluster has
  * its own small generator. Its exponential is squared again and again, which reaches any time in a
- * number of products that grows only as its logarithm. */
+ * number of products that grows only as its logarithm.
+ *
+ * A Hermitian rho is held as the real matrix Re rho + Im rho, so a cluster has both signs of its
+ * frequencies. */
 #include "quantum/redfield.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/linalg.h"
 #include "core/memory.h"
@@ -20,15 +24,15 @@ typedef struct cluster {
   const element *elements;
   int size, powers;
   double step;
-  mori_complex *generator;
-  mori_complex *exponentials; /* of the generator times step 2^k, for k < powers */
-  mori_complex *state, *term, *product;
+  double *generator;
+  double *exponentials; /* of the generator times step 2^k, for k < powers */
+  double *state, *term, *product;
 } cluster;
 
 static const mori_complex ONE = 1, ZERO = 0;
 
 static int by_frequency(const void *a, const void *b) {
-  const double x = ((const element *)a)->frequency, y = ((const element *)b)->frequency;
+  const double x = fabs(((const element *)a)->frequency), y = fabs(((const element *)b)->frequency);
   return (x > y) - (x < y);
 }
 
@@ -48,18 +52,17 @@ static mori_complex coupling(const mori_redfield *equation, const mori_complex *
   return sum;
 }
 
-static void multiply(const cluster *c, const mori_complex *matrix, mori_complex scale,
-                     mori_complex *vector) {
-  cblas_zgemv(CblasRowMajor, CblasNoTrans, c->size, c->size, &scale, matrix, c->size, vector, 1,
-              &ZERO, c->product, 1);
-  cblas_zcopy(c->size, c->product, 1, vector, 1);
+static void multiply(const cluster *c, const double *matrix, double scale, double *vector) {
+  cblas_dgemv(CblasRowMajor, CblasNoTrans, c->size, c->size, scale, matrix, c->size, vector, 1, 0,
+              c->product, 1);
+  cblas_dcopy(c->size, c->product, 1, vector, 1);
 }
 
 /* The step divides the first interval, so that evenly spaced times cost one product each. */
 static mori_status exponentiate(mori_pool *pool, cluster *c, size_t count, const double *times) {
   const size_t entries = (size_t)c->size * (size_t)c->size;
   const double norm =
-      LAPACKE_zlange_work(LAPACK_COL_MAJOR, '1', c->size, c->size, c->generator, c->size, NULL);
+      LAPACKE_dlange_work(LAPACK_COL_MAJOR, '1', c->size, c->size, c->generator, c->size, NULL);
   double longest = 0;
   for (size_t k = 1; k < count; k++) {
     longest = fmax(longest, times[k] - times[k - 1]);
@@ -73,21 +76,21 @@ static mori_status exponentiate(mori_pool *pool, cluster *c, size_t count, const
                      longest, norm);
   }
   c->powers = (int)fmin(floor(log2(longest / c->step + 0.5)) + 1, MAX_POWERS);
-  MORI_TRY(mori_memory_check(pool->ctx, 16.0 * (double)entries * (c->powers + 8), "this equation"));
-  c->exponentials = mori_take_raw(pool, entries * (size_t)c->powers, sizeof(mori_complex));
+  MORI_TRY(mori_memory_check(pool->ctx, 8.0 * (double)entries * (c->powers + 8), "this equation"));
+  c->exponentials = mori_take_raw(pool, entries * (size_t)c->powers, sizeof(double));
   if (pool->failed) {
     return MORI_NO_MEMORY;
   }
   for (size_t k = 0; k < entries; k++) {
     c->exponentials[k] = c->step * c->generator[k];
   }
-  MORI_TRY(mori_expm_complex(pool->ctx, (size_t)c->size, c->exponentials, c->exponentials));
-  mori_threads_for(pool->ctx, 8.0 * (double)entries * c->size);
+  MORI_TRY(mori_expm(pool->ctx, (size_t)c->size, c->exponentials, c->exponentials));
+  mori_threads_for(pool->ctx, 2.0 * (double)entries * c->size);
   for (int k = 1; k < c->powers; k++) {
-    mori_complex *root = c->exponentials + (size_t)(k - 1) * entries;
+    double *root = c->exponentials + (size_t)(k - 1) * entries;
     MORI_TRY(mori_poll(pool->ctx));
-    cblas_zgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, c->size, c->size, c->size, &ONE, root,
-                c->size, root, c->size, &ZERO, root + entries, c->size);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, c->size, c->size, c->size, 1, root,
+                c->size, root, c->size, 0, root + entries, c->size);
   }
   return MORI_OK;
 }
@@ -104,10 +107,10 @@ static void advance(const cluster *c, double from, double to) {
   if (fabs(rest) <= 1e-15 * fabs(to)) {
     return;
   }
-  cblas_zcopy(c->size, c->state, 1, c->term, 1);
-  for (int order = 1; order < 30 && cblas_dzasum(c->size, c->term, 1) > 1e-16; order++) {
+  cblas_dcopy(c->size, c->state, 1, c->term, 1);
+  for (int order = 1; order < 30 && cblas_dasum(c->size, c->term, 1) > 1e-16; order++) {
     multiply(c, c->generator, rest / order, c->term);
-    cblas_zaxpy(c->size, &ONE, c->term, 1, c->state, 1);
+    cblas_daxpy(c->size, 1, c->term, 1, c->state, 1);
   }
 }
 
@@ -116,30 +119,33 @@ static mori_status evolve(mori_context *ctx, const mori_redfield *equation,
                           mori_complex *rho) {
   MORI_POOL(pool, ctx);
   const size_t n = equation->n, size = (size_t)c.size;
-  MORI_TRY(mori_memory_check(ctx, 160.0 * (double)size * (double)size, "this equation"));
-  c.generator = mori_take_raw(&pool, size * size, sizeof(mori_complex));
-  c.state = mori_take(&pool, size, sizeof(mori_complex));
-  c.term = mori_take(&pool, size, sizeof(mori_complex));
-  c.product = mori_take(&pool, size, sizeof(mori_complex));
+  MORI_TRY(mori_memory_check(ctx, 80.0 * (double)size * (double)size, "this equation"));
+  c.generator = mori_take_raw(&pool, size * size, sizeof(double));
+  c.state = mori_take(&pool, size, sizeof(double));
+  c.term = mori_take(&pool, size, sizeof(double));
+  c.product = mori_take(&pool, size, sizeof(double));
   if (pool.failed) {
     return MORI_NO_MEMORY;
   }
   for (size_t i = 0; i < size; i++) {
     MORI_TRY(mori_poll(ctx));
-    c.state[i] = rho[c.elements[i].row * n + c.elements[i].column];
+    const element to = c.elements[i];
+    c.state[i] = creal(rho[to.row * n + to.column]) + cimag(rho[to.row * n + to.column]);
     for (size_t j = 0; j < size; j++) {
-      c.generator[i * size + j] = coupling(equation, losses, c.elements[i], c.elements[j]);
+      const element from = c.elements[j], mirror = {-from.frequency, from.column, from.row};
+      c.generator[i * size + j] = creal(coupling(equation, losses, to, from)) +
+                                  cimag(coupling(equation, losses, to, mirror));
     }
   }
   MORI_TRY(exponentiate(&pool, &c, count, times));
-  mori_threads_for(ctx, 8.0 * (double)size * (double)size);
+  mori_threads_for(ctx, 2.0 * (double)size * (double)size);
   for (size_t k = 1; k < count; k++) {
     MORI_TRY(mori_poll(ctx));
     advance(&c, times[k - 1], times[k]);
     for (size_t i = 0; i < size; i++) {
       const size_t row = c.elements[i].row, column = c.elements[i].column;
-      rho[(k * n + row) * n + column] = c.state[i];
-      rho[(k * n + column) * n + row] = row == column ? creal(c.state[i]) : conj(c.state[i]);
+      rho[(k * n + row) * n + column] += c.state[i] * (0.5 + 0.5 * I);
+      rho[(k * n + column) * n + row] += c.state[i] * (0.5 - 0.5 * I);
     }
   }
   return MORI_OK;
@@ -165,15 +171,15 @@ mori_status mori_redfield_propagate(mori_context *ctx, const mori_redfield *equa
   for (size_t k = 0; k < entries; k++) {
     elements[k] = (element){equation->energies[k / n] - equation->energies[k % n], k / n, k % n};
   }
+  memset(rho + entries, 0, (count - 1) * entries * sizeof *rho);
   qsort(elements, entries, sizeof *elements, by_frequency);
   for (size_t start = 0, end = 1; count > 1 && start < entries; start = end++) {
-    while (end < entries && elements[end].frequency - elements[end - 1].frequency <= cutoff) {
+    while (end < entries &&
+           fabs(elements[end].frequency) - fabs(elements[end - 1].frequency) <= cutoff) {
       end++;
     }
-    if (elements[end - 1].frequency >= 0) { /* the others are the conjugates of these */
-      const cluster c = {.elements = elements + start, .size = (int)(end - start)};
-      MORI_TRY(evolve(ctx, equation, losses, c, count, times, rho));
-    }
+    const cluster c = {.elements = elements + start, .size = (int)(end - start)};
+    MORI_TRY(evolve(ctx, equation, losses, c, count, times, rho));
   }
   return MORI_OK;
 }

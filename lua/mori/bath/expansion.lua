@@ -118,7 +118,10 @@ local function first_within(rung, tol)
     k, best = k + 1, math.min(best, candidate.error)
     candidate = rung(k)
   end
-  return candidate or door.fail("tol = %g cannot be met; the best reached was %.1e. Raise tol.", tol, best)
+  if not candidate then
+    door.fail("tol = %g cannot be met; the best reached was %.1e. Raise tol.", tol, best)
+  end
+  return candidate --[[@as table]]
 end
 
 local MOST_TERMS = { matsubara = 500, pade = 100, balanced = 14 }

@@ -18,7 +18,7 @@ function temperature.of(options)
   elseif beta and (beta <= 0 or beta ~= beta) then
     door.fail("beta = %g; it must be positive. For absolute zero, give T = 0.", beta)
   end
-  return T or 1 / beta
+  return T or (1 / beta)
 end
 
 return temperature

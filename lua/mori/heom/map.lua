@@ -45,9 +45,11 @@ function heom.map(options)
   local span, n = times[#times] - times[1], system.levels
   local plan = { tol = options.tol, depth = options.depth, max_size = options.max_size, time = span > 0 and span or 1 }
   local outcome = refine.converge(system, plan, function(h) return images(h, times) end)
-  local choi = outcome.values:transpose{ 1, 4, 2, 5, 3 }:reshape{ #times, n * n, n * n }
-  result.checked_negativity({ values = choi / n, error = outcome.error }, refine.tol(options))
-  return setmetatable({ times = times, values = outcome.values:copy(), error = outcome.error, size = outcome.size }, Map)
+  local values = outcome.values:copy()
+  -- A map is completely positive if its Choi matrix is a state.
+  outcome.values = values:transpose{ 1, 4, 2, 5, 3 }:reshape{ #times, n * n, n * n } / n
+  result.checked_negativity(outcome, refine.tol(options))
+  return setmetatable({ times = times, values = values, error = outcome.error, size = outcome.size }, Map)
 end
 
 ---The map at the k-th time, with its four indices in this order, as a matrix.

@@ -106,7 +106,8 @@ end
 function heom.absorption(options)
   local system, gap = rotating_system(options)
   local raising = raising_operators(options.dipoles, system.levels - 1)
-  return lineshape.converge(system, plan_for(system, options), options, lineshape.frequencies(options) - gap, function(h)
+  local plan = plan_for(system, options)
+  return lineshape.converge(system, plan, options, lineshape.frequencies(options) - gap, function(h)
     local signals = {}
     for d, up in ipairs(raising) do
       -- The adjoint evolves apart and A is blind to it; with it the state is Hermitian, at half the cost.

@@ -4,11 +4,11 @@
 ---@class mori.native.quantum
 local native = {}
 
----A ket or a density matrix, checked, as a mixture of orthogonal kets.
+---A ket or a density matrix, checked, as a mixture of kets.
 ---@param state mori.OperatorLike
 ---@param name string
 ---@param with_kets boolean
----@return mori.Array weights Those above rounding error.
+---@return mori.Array weights Those above rounding error; without the kets, the eigenvalues.
 ---@return mori.Array kets One a row, times the square root of its weight.
 function native.mixture(state, name, with_kets) end
 

@@ -97,7 +97,11 @@ op.sm = freeze(op.projector(2, 2, 1))
 ---@return mori.Operator Jy
 ---@return mori.Operator Jz
 function op.spin(j)
-  local n = math.tointeger(2 * j + 1) or door.fail("j = %g; a spin is a multiple of 1/2, such as 0.5 or 3.", j)
+  local n = math.tointeger(2 * j + 1)
+  if not n or n == 1 then
+    door.fail("j = %g; a spin is a multiple of 1/2, such as 0.5 or 3.", j)
+  end
+  ---@cast n -nil
   local up = beside_diagonal(n, function(k) return mori.sqrt(k * (n - k)) end)
   return (up + up:dag()) / 2, (up - up:dag()) / mori.complex(0, 2), j - op.number(n)
 end
@@ -110,8 +114,8 @@ function op.gibbs(H, options)
   local T = temperature.of(options)
   local energies, vectors = linalg.eigh(H)
   local excess = energies - energies[1]
-  excess = mori.where(excess:gt(1e-14 * #energies * energies:abs():max()), excess, 0)
-  local weights = T > 0 and mori.exp(-excess / T) or mori.where(excess:eq(0), 1, 0)
+  local rounding = 1e-14 * #energies * math.max(energies[#energies], -energies[1])
+  local weights = T > rounding and mori.exp(excess / -T) or mori.where(excess:le(rounding), 1, 0)
   return as_operator(linalg.matmul(vectors * (weights / weights:sum()), vectors:transpose():conj()))
 end
 

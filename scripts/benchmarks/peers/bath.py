@@ -43,10 +43,9 @@ def pade_terms(terms):
 
 
 def ohmic_fit(size):
-    """Each complex exponent costs a hierarchy two functions. C is tabulated beforehand."""
+    """Each complex exponent costs a hierarchy two functions. Most of the time goes into tabulating C."""
     t = np.linspace(0, 8, 401)
-    bath = qutip.BosonicEnvironment.from_correlation_function(ohmic().correlation_function(t), t, T=1)
-    return lambda: bath.approximate("esprit", t, Nr=size // 2)[0].correlation_function(t)
+    return lambda: ohmic().approximate("esprit", t, Nr=size // 2)[0].correlation_function(t)
 
 
 def ladder(n):

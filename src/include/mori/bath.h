@@ -49,19 +49,23 @@ mori_status mori_bath_add_noise(mori_context *ctx, mori_bath *bath, mori_bath_ta
 mori_status mori_bath_add_expansion(mori_context *ctx, mori_bath *bath,
                                     const mori_expansion *expansion);
 
-/* J(w), which is odd in w. */
-double mori_bath_density(const mori_bath *bath, double w);
+/* J at n frequencies. It is odd in w. */
+mori_status mori_bath_density(mori_context *ctx, const mori_bath *bath, size_t n, const double *w,
+                              double *J);
 
 /* S(w) = Int C(t) exp(iwt) dt. It is infinite at w = 0 for a warm sub-Ohmic bath. */
-double mori_bath_spectrum(const mori_bath *bath, double w);
+mori_status mori_bath_spectrum(mori_context *ctx, const mori_bath *bath, size_t n, const double *w,
+                               double *S);
 
 /* Im Int_0^inf C(t) exp(iwt) dt, from which Lamb shifts are made. The real part is S(w) / 2. */
-double mori_bath_shift(const mori_context *ctx, const mori_bath *bath, double w);
+mori_status mori_bath_shift(mori_context *ctx, const mori_bath *bath, size_t n, const double *w,
+                            double *shift);
 
 /* lambda = (1/pi) Int J(w) / w dw */
 double mori_bath_reorganisation(const mori_bath *bath);
 
-/* C at n times. Fails at t = 0 where C(0) is infinite, as it is for a Drude bath. */
+/* C at n times, less any white remainder. Fails at t = 0 where C(0) is infinite, as it is for a
+ * Drude bath. */
 mori_status mori_bath_correlation(mori_context *ctx, const mori_bath *bath, size_t n,
                                   const double *t, mori_complex *C);
 

@@ -42,9 +42,6 @@ size_t mori_expansion_size(const mori_expansion *expansion);
 /* Fails unless every number is finite and every block decays. */
 mori_status mori_expansion_check(mori_context *ctx, const mori_expansion *expansion);
 
-/* C(t) without the white remainder. C(-t) is the conjugate of C(t). */
-mori_complex mori_expansion_correlation(const mori_expansion *expansion, double t);
-
 /* The integral of C(t) exp(i w t) over all t, which is 2 white at infinite w. */
 double mori_expansion_spectrum(const mori_expansion *expansion, double w);
 

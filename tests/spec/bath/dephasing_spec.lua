@@ -12,7 +12,9 @@ describe("pure dephasing through the hierarchy is exact within tol, phase includ
       it(("the %s bath at T = %g"):format(name, T), function() check(b) end)
     end
     for _, s in ipairs{ 0.5, 1, 3 } do
-      it(("s = %g at T = %g"):format(s, T), function() check(mori.bath.ohmic{ alpha = 0.03, cutoff = 5, s = s, T = T }) end)
+      it(("s = %g at T = %g"):format(s, T), function()
+        check(mori.bath.ohmic{ alpha = 0.03, cutoff = 5, s = s, T = T })
+      end)
     end
   end
 end)

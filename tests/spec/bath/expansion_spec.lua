@@ -57,7 +57,8 @@ describe("a series", function()
   end)
 
   it("shares the Matsubara rates of a sum", function()
-    local b = bath.drude{ lambda = 0.5, gamma = 1, T = 1 } + bath.brownian{ lambda = 0.1, gamma = 0.2, omega = 1, T = 1 }
+    local b = bath.drude{ lambda = 0.5, gamma = 1, T = 1 }
+      + bath.brownian{ lambda = 0.1, gamma = 0.2, omega = 1, T = 1 }
     assert.equal(1 + 2 + 3, b:expand{ method = "matsubara", terms = 3 }.size)
   end)
 

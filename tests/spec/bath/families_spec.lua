@@ -60,6 +60,11 @@ describe("a bath with a formula", function()
     end
   end)
 
+  it("keeps the relative accuracy of a Drude bath's tail", function()
+    local C = bath.drude{ lambda = 0.5, gamma = 2, T = 1 }:correlation(100)
+    near(mori.complex(1 / math.tan(1), -1), C * math.exp(200), 1e-12)
+  end)
+
   it("follows a parameter that is changed afterwards", function()
     local b = bath.drude{ lambda = 0.5, gamma = 5, T = 1 }
     b.T = 2

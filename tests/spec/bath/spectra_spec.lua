@@ -36,7 +36,8 @@ describe("on a fixed hierarchy, QuTiP's values come out for", function()
 
   it("a dimer's absorption and emission", function()
     local dimer = {
-      H = op{ { 10, 0.5 }, { 0.5, 11 } }, dipoles = { 1, 0.5 }, frequencies = { 9.5, 10.4, 11.3 }, depth = 3, tol = 1e-9,
+      H = op{ { 10, 0.5 }, { 0.5, 11 } }, dipoles = { 1, 0.5 }, frequencies = { 9.5, 10.4, 11.3 },
+      depth = 3, tol = 1e-9,
       baths = { { op.projector(2, 1), pade(0.3, 1) }, { op.projector(2, 2), pade(0.3, 1) } },
     }
     near({ 3.0087545083401714, 1.607779504492124, 3.3215908948657837 }, heom.absorption(dimer).values, 1e-8)
@@ -72,7 +73,9 @@ describe("a converged spectrum", function()
 
   it("obeys detailed balance, which the regression theorem does not", function()
     local w = mori.linspace(0.2, 4, 20)
-    local s = heom.spectrum{ H = op.sz + op.sx, baths = { { op.sz, drude } }, A = op.sz, frequencies = mori.concat{ w, -w } }
+    local s = heom.spectrum{
+      H = op.sz + op.sx, baths = { { op.sz, drude } }, A = op.sz, frequencies = mori.concat{ w, -w },
+    }
     near(s.values:slice{ 1, 20 } * mori.exp(-w), s.values:slice{ 21, 40 }, 2 * s.error)
   end)
 
