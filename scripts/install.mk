@@ -21,12 +21,10 @@ install-program: $(BUILD)/mori $(BUILD)/lua/mori.so
 
 install: all stubs install-program
 	$(call fill,-e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	  -e 's|@LIBS@|$(strip $(LIBS))|',mori.pc) > $(BUILD)/mori.pc
-	$(call fill,,mori.1) > $(BUILD)/mori.1
+	  -e 's|@LIBS@|$(strip $(LIBS))|',mori.pc) | install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/mori.pc"
+	$(call fill,,mori.1) | install -D -m 644 /dev/stdin "$(DESTDIR)$(DATADIR)/man/man1/mori.1"
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libmori.a $(BUILD)/libmori.so
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/pkgconfig" $(BUILD)/mori.pc
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/mori" src/include/mori/*.h
-	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(BUILD)/mori.1
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/mori/stubs" $(BUILD)/stubs/mori.lua
 	install -D -m 644 LICENSE "$(DESTDIR)$(DATADIR)/doc/mori/copyright"
 	cp -R doc/. examples "$(DESTDIR)$(DATADIR)/doc/mori"

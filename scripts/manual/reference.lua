@@ -17,10 +17,17 @@ local function home(name)
   return topic and topic.class and topic.class.kind == "namespace" and name or home(name:match "^(.*)[.:]" or "mori")
 end
 
+---Anchors ignore case, so the heading of the type heom.Solve must differ from that of heom.solve.
+---@param name string
+---@return string
+local function title(name)
+  return catalog.type_named(name) and home(name) ~= name and "Type " .. name or name
+end
+
 ---@param name string
 ---@return string
 local function link(name)
-  return ("%s.md#%s"):format(home(name), name:lower():gsub("[.:]", ""))
+  return ("%s.md#%s"):format(home(name), title(name):lower():gsub("[.:]", ""):gsub(" ", "-"))
 end
 
 ---Text as Markdown shows it literally, but for what is already code.
@@ -28,7 +35,7 @@ end
 ---@return string
 local function escaped(text)
   return (text:gsub("([^`]*)(`?[^`]*`?)", function(prose, code)
-    return prose:gsub("[<*]", "\\%0") .. code
+    return prose:gsub("[<*[]", "\\%0") .. code
   end))
 end
 
@@ -41,7 +48,7 @@ end
 ---@param type string
 ---@return string
 local function linked(type)
-  return (cell(type):gsub("%[", "\\["):gsub("mori%.[%w_.]+", function(name)
+  return (cell(type):gsub("mori%.[%w_.]+", function(name)
     return catalog.type_named(name) and ("[%s](%s)"):format(name:sub(6), link(name))
   end))
 end
@@ -68,7 +75,7 @@ end
 ---@return string
 local function article(topic)
   local heading = page.heading(topic)
-  local parts = { (home(topic.name) == topic.name and "# " or "## ") .. topic.name }
+  local parts = { (home(topic.name) == topic.name and "# " or "## ") .. title(topic.name) }
   parts[#parts + 1] = heading ~= topic.name and linked(heading) or nil
   parts[#parts + 1] = topic.doc ~= "" and ("\n" .. topic.doc):gsub("\n([^ \n][^\n]*)", function(line)
     return "\n" .. escaped(line)
@@ -90,13 +97,14 @@ local pages, index = {}, { "| Namespace | Holds |", "|---|---|" }
 for _, topic in ipairs(topics) do
   local name = home(topic.name)
   if name == topic.name then
-    pages[name] = {}
+    pages[name] = { functions = {}, types = {} }
     index[#index + 1] = ("| [%s](%s.md) | %s |"):format(name, name, cell(page.summary(topic.doc)))
   end
-  table.insert(pages[name], article(topic))
+  local own = name == topic.name or topic.member and topic.name:match "^(.*)%." == name and not topic.member.method
+  table.insert(pages[name][own and "functions" or "types"], article(topic))
 end
 for name, parts in pairs(pages) do
-  write(name, parts)
+  write(name, table.move(parts.types, 1, #parts.types, #parts.functions + 1, parts.functions))
 end
 
 local recipes = { "# Recipes" }

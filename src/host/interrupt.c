@@ -1,6 +1,6 @@
 /* Ctrl-C. The handler only sets a flag and a hook; the hook raises the error. */
 #include <signal.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "bindings/bindings.h"
 #include "host/host.h"
@@ -10,13 +10,14 @@
 #define SCRIPT_GRACE 100000
 /* Mori's own Lua code is given this many to reach a native call, which is a clean place to stop. */
 #define LIBRARY_GRACE 1000000
-/* A Ctrl-C this many seconds after one that had no effect ends the program. */
-#define PATIENCE 2.0
+/* A Ctrl-C this many seconds after one that had no effect warns, and the next ends the program. */
+#define PATIENCE 1.0
 
 /* A signal handler can reach nothing but globals. */
 static lua_State *watched;
 static mori_context *watched_context;
-static volatile double first_pressed;
+static volatile double last_heeded;
+static volatile sig_atomic_t warned;
 static long instructions;
 static bool raised;
 
@@ -36,12 +37,21 @@ static void stop_lua(lua_State *L, lua_Debug *frame) {
 }
 
 static void on_interrupt(int number) {
-  if (!mori_cancelled(watched_context)) {
-    first_pressed = mori_host_seconds();
-  } else if (mori_host_seconds() - first_pressed > PATIENCE) {
+  static const char warning[] =
+      "\nmori: this step cannot be stopped midway. Wait for it, or press Ctrl-C again to quit.\n";
+  const bool again = mori_cancelled(watched_context);
+  const double now = mori_host_seconds();
+  if (again && now - last_heeded < PATIENCE) {
+    return;
+  }
+  if (again && warned) {
     mori_interrupt_unwatch();
     (void)raise(number);
+  } else if (again) {
+    (void)!write(STDERR_FILENO, warning, sizeof warning - 1);
   }
+  warned = again;
+  last_heeded = now;
   mori_cancel(watched_context);
   lua_sethook(watched, stop_lua, LUA_MASKCOUNT, 1);
 }

@@ -11,12 +11,12 @@ local page = {}
 ---@field rows mori.help.Row[]
 ---@field of? string The class whose fields these are.
 
----The first sentence of a text, on one line.
+---The first sentence of a text, on one line. An initial, as in "New J. Phys.", does not end it.
 ---@param doc string
 ---@return string
 function page.summary(doc)
   local paragraph = (doc .. "\n\n"):match "^(.-)\n\n":gsub("%s+", " ")
-  return paragraph:match "^(.-[^.]%.) [%u`]" or paragraph
+  return paragraph:match "^(.-%S[^.%s]%.) [%u`]" or paragraph
 end
 
 ---The class that a type stands for, if it is one class and nothing else but nil.

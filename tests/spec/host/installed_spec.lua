@@ -5,7 +5,7 @@ local support = require "support"
 
 local has = helpers.has
 
-describe("an installed Mori", function()
+describe("an installed Mori #native #slow", function()
   local prefix
 
   local function succeeds(command)

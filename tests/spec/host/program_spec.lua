@@ -13,9 +13,10 @@ describe("the mori program", function()
     return helpers.shell(folder, command)
   end
 
-  -- Sends SIGINT once the script has printed its first line.
-  local function interrupted(script)
-    return shell([[mkfifo ready; mori s.lua > ready & exec 3< ready; read line <&3; kill -INT $!; cat <&3; wait $!]],
+  -- Sends SIGINT once the script has printed its first line, and then `more` times after a pause.
+  local function interrupted(script, more)
+    local start = "mkfifo ready; mori s.lua > ready & exec 3< ready; read line <&3; "
+    return shell(start .. "kill -INT $!; " .. ("sleep 1.2; kill -INT $!; "):rep(more or 0) .. "cat <&3; wait $!",
       "local function ready() print() io.flush() end\n" .. script)
   end
 
@@ -61,6 +62,12 @@ describe("the mori program", function()
       ready() while true do end]]
     has(output, "closed")
     has(output, "interrupted")
+    assert.equal(130, status)
+  end)
+
+  it("warns before Ctrl-C ends work that cannot be stopped #slow", function()
+    local output, status = interrupted("coroutine.wrap(function() ready() while true do end end)()", 2)
+    has(output, "press Ctrl-C again to quit")
     assert.equal(130, status)
   end)
 

@@ -112,19 +112,19 @@ describe("help", function()
   end)
 end)
 
-describe("the generated manual", function()
+describe("the generated manual #slow", function()
   it("has no broken link", function()
     local folder, anchors, text = support.scratch(), {}, ""
     assert.same({ "", 0 }, { support.run(support.mori .. " scripts/manual/reference.lua " .. folder) })
     for name in helpers.shell(folder, "ls"):gmatch "%S+" do
       local page = helpers.read(folder .. "/" .. name)
       for heading in page:gmatch "\n#+ ([^\n]*)" do
-        anchors[name .. "#" .. heading:lower():gsub("[.:]", "")] = true
+        anchors[name .. "#" .. heading:lower():gsub("[.:]", ""):gsub(" ", "-")] = true
       end
       text = text .. page
     end
     has(text, "## mori.heom.solve")
-    for target in text:gmatch "%]%(([%w_.]+#[%w_]+)%)" do
+    for target in text:gmatch "%]%(([%w_.]+#[%w_-]+)%)" do
       assert(anchors[target], target)
     end
   end)

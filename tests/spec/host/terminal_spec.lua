@@ -4,7 +4,7 @@ local support = require "support"
 
 local PATIENCE = 60
 
-describe("a session in a terminal", function()
+describe("a session in a terminal #native #slow", function()
   local folder
 
   local function tmux(words)

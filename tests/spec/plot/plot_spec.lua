@@ -111,6 +111,14 @@ describe("mori.plot", function()
     assert.is_nil(frame { { x, x, label = "hidden" }, legend = false }.corner)
   end)
 
+  it("survives a function that raises, yields, plots or returns no number", function()
+    local function plot_of(f) return helpers.printed(mori.plot, { { x, f } }) end
+    support.fails(function() mori.plot { { x, function() error "mine" end } } end, "mine")
+    support.fails(function() mori.plot { { x, tostring } } end, "function value must be a number")
+    assert.has_error(coroutine.wrap(function() mori.plot { { x, coroutine.yield } } end))
+    assert.equal(plot_of(math.sqrt), plot_of(function(at) return plot_of(math.sin) and math.sqrt(at) end))
+  end)
+
   it("names the fault in bad input", function()
     for message, figure in pairs {
       ["nothing to draw"] = {},
