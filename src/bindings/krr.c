@@ -208,7 +208,8 @@ static int farthest(lua_State *L) {
 
 static int check_finite(lua_State *L) {
   const char *name = luaL_checkstring(L, 2);
-  const mori_type type = mori_lua_array(L, 1, name)->type == MORI_COMPLEX ? MORI_COMPLEX : MORI_REAL;
+  const mori_type type =
+      mori_lua_array(L, 1, name)->type == MORI_COMPLEX ? MORI_COMPLEX : MORI_REAL;
   mori_lua_check_finite(L, mori_lua_dense(L, 1, type, MORI_ANY_RANK, name), name);
   return 0;
 }

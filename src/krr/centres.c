@@ -210,6 +210,7 @@ mori_status mori_krr_choose_centres(mori_context *ctx, mori_krr *krr, size_t mos
   krr->model.centres = s.centres;
   krr->model.count = krr->basis.rows;
   MORI_TRY(mori_progress(ctx, "choosing centres", 1));
-  return krr->model.count ? MORI_OK
-                          : mori_fail(ctx, MORI_INVALID, "x is all zeros: there is nothing to fit.");
+  return krr->model.count
+             ? MORI_OK
+             : mori_fail(ctx, MORI_INVALID, "x is all zeros: there is nothing to fit.");
 }

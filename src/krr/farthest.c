@@ -6,7 +6,8 @@
 /* Lowers each row's squared distance to the chosen rows by its distance to one more point. */
 static void approach(const mori_context *ctx, mori_krr_rows rows, const double *point,
                      double *distances) {
-#pragma omp parallel for num_threads(mori_threads_for(ctx, 12.0 * (double)(rows.count * rows.stride)))
+#pragma omp parallel for num_threads(                                                              \
+    mori_threads_for(ctx, 12.0 * (double)(rows.count * rows.stride)))
   for (size_t i = 0; i < rows.count; i++) {
     const double *x = rows.x + i * rows.stride;
     double sum = 0;

@@ -98,7 +98,7 @@ void mori_krr_fill(const mori_context *ctx, const mori_krr_space *space, const m
   const size_t padding = mori_padded(b->rows) - b->rows;
   out->rows = a->rows;
 #pragma omp parallel for schedule(dynamic) num_threads(                                            \
-        mori_threads_for(ctx, (double)(a->rows * (across - from) * MORI_STRIP * (a->columns + 40))))
+    mori_threads_for(ctx, (double)(a->rows * (across - from) * MORI_STRIP * (a->columns + 40))))
   for (size_t s = 0; s < mori_strips(a->rows); s++) {
     const size_t end = out->columns ? across : s + 1;
     for (size_t t = from; t < end && !mori_cancelled(ctx); t++) {

@@ -106,7 +106,7 @@ void mori_panel_subtract_square(const mori_context *ctx, const mori_panel *c, co
                                 size_t depth) {
   const size_t strips = mori_strips(c->rows);
 #pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(threads_for_tiles(ctx, strips * strips * mori_strips(depth) / 2))
+    num_threads(threads_for_tiles(ctx, strips *strips *mori_strips(depth) / 2))
   for (size_t t = 0; t < strips; t += BLOCK) {
     subtract_block(ctx, c, a, a, (span){t, strips}, block_at(t, BLOCK, strips), (span){0, depth});
   }
@@ -205,8 +205,8 @@ mori_status mori_panel_cholesky(mori_context *ctx, const mori_panel *a, size_t *
     const span block = block_at(t, BLOCK, strips);
     *failed = factor_columns(ctx, a, block);
     const double done = (double)block.to / (double)strips;
-    MORI_TRY(mori_progress(ctx, "factorising",
-                           *failed == SIZE_MAX ? done * done * (3 - 2 * done) : 1));
+    MORI_TRY(
+        mori_progress(ctx, "factorising", *failed == SIZE_MAX ? done * done * (3 - 2 * done) : 1));
     if (*failed != SIZE_MAX) {
       return MORI_NUMERICAL;
     }

@@ -70,7 +70,8 @@ static mori_status prepare(mori_pool *pool, const mori_krr_model *model, const t
   for (int t = 0; t < p->threads && !pool->failed; t++) {
     p->scratch[t].points = mori_krr_take_points(pool, &p->space, MORI_STRIP);
     p->scratch[t].values = mori_take_raw(pool, model->count + MORI_TILE, sizeof(double));
-    p->scratch[t].sums = mori_take_raw(pool, mori_strips(model->outputs), sizeof(double[MORI_TILE]));
+    p->scratch[t].sums =
+        mori_take_raw(pool, mori_strips(model->outputs), sizeof(double[MORI_TILE]));
   }
   if (pool->failed) {
     return MORI_NO_MEMORY;

@@ -106,10 +106,11 @@ static mori_status prepare_low_rank(mori_context *ctx, mori_krr *krr,
   krr->solver = MORI_KRR_LOW_RANK;
   MORI_TRY(mori_krr_choose_centres(ctx, krr, most, problem->tol, problem->seed));
   if (!problem->rank && krr->residual > problem->tol) {
-    return mori_fail(ctx, MORI_NUMERICAL,
-                     "a low-rank fit falls short: %zu centres leave %.2g of the kernel unexplained, "
-                     "and tol is %.2g. Raise sigma or tol, or set rank to accept what it reaches.",
-                     krr->model.count, krr->residual, problem->tol);
+    return mori_fail(
+        ctx, MORI_NUMERICAL,
+        "a low-rank fit falls short: %zu centres leave %.2g of the kernel unexplained, "
+        "and tol is %.2g. Raise sigma or tol, or set rank to accept what it reaches.",
+        krr->model.count, krr->residual, problem->tol);
   }
   return problem->folds ? mori_krr_accumulate(ctx, krr, problem->folds, problem->fold_rows)
                         : mori_krr_accumulate(ctx, krr, 1, &problem->rows);
@@ -177,11 +178,12 @@ static mori_status factorise(mori_context *ctx, const mori_krr *krr, const mori_
   if (status != MORI_NUMERICAL) {
     return status;
   }
-  return mori_fail(ctx, status,
-                   "with ridge = %g the system is singular: %s %zu duplicates or depends on earlier "
-                   "ones, to rounding. Raise ridge%s.",
-                   krr->ridge, krr->solver == MORI_KRR_EXACT ? "row" : "centre", row + 1,
-                   krr->space.kernel.kind == MORI_KRR_LINEAR ? ", or centre the inputs" : "");
+  return mori_fail(
+      ctx, status,
+      "with ridge = %g the system is singular: %s %zu duplicates or depends on earlier "
+      "ones, to rounding. Raise ridge%s.",
+      krr->ridge, krr->solver == MORI_KRR_EXACT ? "row" : "centre", row + 1,
+      krr->space.kernel.kind == MORI_KRR_LINEAR ? ", or centre the inputs" : "");
 }
 
 mori_status mori_krr_solve(mori_context *ctx, mori_krr *krr, double ridge, size_t without_fold,

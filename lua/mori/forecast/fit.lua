@@ -22,12 +22,14 @@ local TRIAL_NUMBERS, TRIAL_RANK = 200000, 400
 ---@alias mori.forecast.KernelName "gaussian"|"laplacian"|"matern"|"linear"
 
 ---@class mori.forecast.Options
----@field series mori.ArrayLike [trajectory][time], [trajectory][time][channel], or density matrices, [trajectory][time][n][n].
+---@field series mori.ArrayLike [trajectory][time], of numbers, of lists of channels, or of density matrices.
 ---@field dt? mori.Positive The model's step. With `times`, the series is thinned to it.
 ---@field times? mori.ArrayLike The times of the series' points. By default they start at 0.
----@field memory? mori.NonNegative The time that a start spans: 4 at dt = 0.1 is 41 points. For "transfer", by default, all of the series.
+---@field memory? mori.NonNegative The time that a start spans: 4 at dt = 0.1 is 41 points.
+---For "transfer", by default, all of the series.
 ---@field parameters? mori.forecast.Parameters The parameters of each trajectory, to forecast from these alone.
----@field method? mori.forecast.Method Left out: "parameters" if there are some, else the better of "direct" and "step" by validation.
+---@field method? mori.forecast.Method Left out: "parameters" if there are some,
+---else the better of "direct" and "step" by validation.
 ---@field kernel? mori.forecast.KernelName Default "gaussian".
 ---@field nu? mori.Positive The Matern order: 0.5, 1.5 or 2.5 (the default).
 ---@field sigma? mori.Positive The kernel's length scale. Left out it is tuned.
@@ -54,7 +56,7 @@ local function check(options, method, count)
   end
   local needed = method == "parameters" and "parameters" or method ~= "transfer" and "memory"
   if needed and not options[needed] then
-    door.fail("%s is missing: a forecast starts from the first `memory` of a trajectory, or from its parameters.", needed)
+    door.fail("%s is missing: a forecast starts from a trajectory's first `memory`, or from its parameters.", needed)
   end
   if needed and (count < 2 or count > MOST_TRAJECTORIES) then
     door.fail("series has %d trajectories, and a fit takes from 2 to %d. Cut a long one into pieces, or thin many "
@@ -100,7 +102,8 @@ local function fit_starts(model, data, options)
   if model.method == "step" then
     local stepper = step.fit(values, points, options)
     model.learned = from_starts(values, points, options, stepper)
-    model.sigma, model.ridge, model.rank, model.residual = stepper.sigma, stepper.ridge, #stepper.centres, stepper.residual
+    model.sigma, model.ridge = stepper.sigma, stepper.ridge
+    model.rank, model.residual = #stepper.centres, stepper.residual
   end
   model.points = points
 end

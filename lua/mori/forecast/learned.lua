@@ -8,7 +8,8 @@ local step = require "mori.forecast.step"
 ---The methods that learn from a training set: "direct", "parameters" and "step".
 ---
 ---Each has an ensemble that maps its input to the whole future. For "step" that is a second opinion, which gives
----the error bars and restores noisy starts. Every level of noise has its own ensemble and calibration, made when first needed.
+---the error bars and restores noisy starts. Every level of noise has its own ensemble and calibration,
+---made when first needed.
 local learned = {}
 
 ---The most components of a start that the kernels see.

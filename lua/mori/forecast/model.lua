@@ -128,17 +128,20 @@ local function read_start(model, options)
 end
 
 ---@class mori.forecast.Predict
----@field start? mori.ArrayLike|mori.OperatorLike The first `memory` of one trajectory. For "transfer", any number of points, or just the initial state.
+---@field start? mori.ArrayLike|mori.OperatorLike The first `memory` of one trajectory.
+---For "transfer", any number of points, or just the initial state.
 ---@field times? mori.ArrayLike The times of the start, which is thinned to the model's step.
 ---@field parameters? table<string, number>|mori.ArrayLike In place of a start, for a model of parameters.
 ---@field to? number The last time. By default, that of the training series.
----@field tol? mori.Positive The forecast is not trusted if two standard deviations pass this. By default, what was usual in validation.
+---@field tol? mori.Positive The forecast is not trusted if two standard deviations pass this.
+---By default, what was usual in validation.
 
 ---@class mori.forecast.Forecast
 ---@field times mori.Array
----@field values mori.Array Shaped as a training trajectory, the start included. Density matrices are Hermitian, positive and of unit trace.
+---@field values mori.Array Shaped as a training trajectory, the start included.
+---Density matrices are Hermitian, positive and of unit trace.
 ---@field std mori.Array The standard deviation of each value; over the start, its noise.
----@field noise number The noise found in the start, to a factor of 1.5; 0 if it is no more than the training series had.
+---@field noise number The noise found in the start, to a factor of 1.5; 0 if the training series had as much.
 ---@field trusted boolean
 ---@field reason? string Why it is not trusted.
 
@@ -241,7 +244,8 @@ end
 ---@return mori.Array
 function Model:uncertainty(options)
   check_input(self, options, true)
-  local batch = learned.forecast(self.learned, parameters.encode(self.coding, options.parameters), self.learned.steps, 0)
+  local inputs = parameters.encode(self.coding, options.parameters)
+  local batch = learned.forecast(self.learned, inputs, self.learned.steps, 0)
   return 2 * batch.std:max{ axis = 3 }:max{ axis = 2 }
 end
 

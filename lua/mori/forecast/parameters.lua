@@ -37,7 +37,7 @@ local function as_matrix(sets, names)
         door.fail("parameter set %d names {%s}, but the model's are {%s}.", i, given, wanted)
       end
       rows[i] = {}
-      for j, name in ipairs(names) do
+      for j, name in ipairs(names or {}) do
         door.check("number", set[name], ("%s of parameter set %d"):format(name, i))
         rows[i][j] = set[name]
       end

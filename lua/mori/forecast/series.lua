@@ -1,6 +1,5 @@
 local density = require "mori.forecast.density"
 local door = require "mori.door"
-local mori = require "mori"
 local system = require "mori.krr.system"
 
 ---Trajectories as users give them, and as the methods take them: real, [trajectory][time][channel].

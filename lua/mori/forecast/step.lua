@@ -82,7 +82,7 @@ end
 
 ---Fits without each fold in turn, and scores the held-out forecasts.
 ---@param study mori.forecast.StepStudy
----@param handle userdata
+---@param handle mori.native.krr.System
 ---@param stepper mori.forecast.Stepper
 ---@return boolean solved
 local function cross_validate(study, handle, stepper)
@@ -108,7 +108,7 @@ local function fit_at(study, sigma, near)
   local centres, tried = native.centres(handle), {}
   local function score(point)
     local stepper = {
-      kernel = kernel, sigma = sigma, ridge = options.ridge or 10 ^ point[1], residual = residual,
+      kernel = kernel, sigma = sigma, ridge = options.ridge or (10 ^ point[1]), residual = residual,
       centres = centres, without = {}, folds = study.folds,
     }
     tried[point[1]] = cross_validate(study, handle, stepper) and stepper or nil
@@ -158,7 +158,7 @@ function step.fit(values, points, options)
   local bar <close> = progress.start("fitting steps", fixed and 1 or 4)
   local tried, near = {}, -6
   local function score(point)
-    local stepper = fit_at(study, options.sigma or 2 ^ point[1], near)
+    local stepper = fit_at(study, options.sigma or (2 ^ point[1]), near)
     tried[point[1]] = stepper
     near = stepper and not options.ridge and math.floor(math.log(stepper.ridge, 10) + 0.5) or near
     bar:step()
@@ -166,8 +166,11 @@ function step.fit(values, points, options)
   end
   local middle = math.floor(math.log(system.spread(study.problem.x), 2) + 0.5)
   local axis = { start = middle, step = -0.5, least = middle - 6, most = middle + 10 }
-  return tried[search.minimise({ axis }, fixed and {} or { 1 }, score)[1]]
-    or door.fail("with ridge = %g the system is singular, to rounding. Raise ridge.", options.ridge or 1)
+  local best = tried[search.minimise({ axis }, fixed and {} or { 1 }, score)[1]]
+  if not best then
+    door.fail("with ridge = %g the system is singular, to rounding. Raise ridge.", options.ridge or (10 ^ near))
+  end
+  return best
 end
 
 return step

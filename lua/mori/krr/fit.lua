@@ -34,19 +34,21 @@ local Fit = door.class("mori.krr.Fit", { version = 1 })
 ---@field x mori.ArrayLike Inputs, [row][input], or [row] for a single input.
 ---@field y mori.ArrayLike Outputs, [row] or [row][output].
 ---@field kernel? mori.krr.KernelName Default "gaussian".
----@field sigma? mori.Positive|mori.ArrayLike|"each" The length scale, or one for each input. Left out it is tuned; "each" tunes one for each input.
+---@field sigma? mori.Positive|mori.ArrayLike|"each" The length scale, or one for each input.
+---Left out it is tuned; "each" tunes one for each input.
 ---@field ridge? mori.NonNegative Added to the kernel's diagonal. Left out it is tuned.
 ---@field nu? mori.Positive The Matern order: 0.5, 1.5 or 2.5 (the default).
 ---@field period? mori.Positive|mori.ArrayLike Of the periodic kernel. Left out it is tuned.
 ---@field weights? mori.ArrayLike One for each row; a row's ridge is divided by it.
 ---@field groups? mori.ArrayLike A number for each row. Tuning holds out rows of equal number together.
 ---@field solver? "auto"|"exact"|"lowrank" By default, exact up to 20,000 rows.
----@field tol? mori.Positive The `residual` that a low-rank fit must reach. Default ridge / 100, kept from 1e-12 to 1e-6.
+---@field tol? mori.Positive The `residual` that a low-rank fit must reach.
+---Default ridge / 100, kept from 1e-12 to 1e-6.
 ---@field rank? mori.Count Accept a low-rank fit of at most this many centres, even if it misses `tol`.
 ---@field seed? mori.Seed For the choice of centres and of the rows to tune on.
 
 ---The factorisation of each fit that has one in memory.
----@type table<mori.krr.Fit, userdata>
+---@type table<mori.krr.Fit, mori.native.krr.System>
 local factorised = setmetatable({}, { __mode = "k" })
 
 ---@param value mori.ArrayLike
@@ -81,7 +83,10 @@ end
 ---@param scale? number|mori.ArrayLike
 ---@return (number|mori.Array)?
 local function own(scale)
-  return (scale == nil or type(scale) == "number") and scale or scale and mori.array(scale)
+  if scale == nil or type(scale) == "number" then
+    return scale
+  end
+  return mori.array(scale)
 end
 
 ---@param fit mori.krr.Fit
@@ -128,7 +133,7 @@ end
 
 ---The fit's factorisation. One that was loaded from a file makes it again.
 ---@param fit mori.krr.Fit
----@return userdata
+---@return mori.native.krr.System
 local function factorisation(fit)
   if not factorised[fit] then
     local handle = native.new(kernel_of(fit), fit.problem)
@@ -143,7 +148,7 @@ end
 ---@return mori.Array rows
 ---@return boolean single Whether x was one row.
 local function read_rows(fit, x)
-  local rows, vector = as_matrix(type(x) == "number" and { x } or x, "x")
+  local rows, vector = as_matrix(type(x) == "number" and { x } or x --[[@as table]], "x")
   if type(x) == "number" or vector and fit.problem.x.shape[2] > 1 then
     return rows:reshape{ 1, #rows }, true
   end

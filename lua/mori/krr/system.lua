@@ -11,7 +11,10 @@ local MATERN = { [0.5] = "matern12", [1.5] = "matern32", [2.5] = "matern52" }
 ---@param inputs integer
 ---@return mori.Array
 local function for_each_input(value, inputs)
-  return type(value) == "number" and mori.full(inputs, value) or mori.asarray(value)
+  if type(value) == "number" then
+    return mori.full(inputs, value)
+  end
+  return mori.asarray(value)
 end
 
 ---The native form of a kernel.

@@ -16,36 +16,39 @@
 ---@field seed? integer
 ---@field folds? integer[] How many consecutive rows each fold has.
 
+---@class mori.native.krr.System
+---@field __close fun(system: mori.native.krr.System)
+
 ---@class mori.native.krr
 local native = {}
 
 ---Does the work that is the same for every ridge.
 ---@param kernel mori.krr.Kernel
 ---@param problem mori.native.krr.Problem
----@return userdata system
+---@return mori.native.krr.System system
 ---@return string solver
 ---@return number residual
 function native.new(kernel, problem) end
 
----@param system userdata
+---@param system mori.native.krr.System
 ---@return mori.Array
 function native.centres(system) end
 
 ---The coefficients, or nil and a message if the system is singular.
----@param system userdata
+---@param system mori.native.krr.System
 ---@param ridge number
 ---@param without_fold? integer
 ---@return mori.Array?
 ---@return string?
 function native.solve(system, ridge, without_fold) end
 
----@param system userdata
+---@param system mori.native.krr.System
 ---@param x mori.Array
 ---@return mori.Array
 function native.variance(system, x) end
 
 ---The held-out errors, or nil and a message if a system is singular.
----@param system userdata
+---@param system mori.native.krr.System
 ---@param groups? mori.ArrayLike
 ---@return mori.Array?
 ---@return string?

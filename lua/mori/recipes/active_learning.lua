@@ -39,7 +39,8 @@ return mori.recipe{
     out:print(("From the parameters alone: %.1e"):format(alone))
     out:plot("learning", {
       { counts, errors, style = "both" },
-      xlabel = "trajectories computed", ylabel = "mean absolute error", ylog = true, title = ("ε = %d"):format(p.epsilon),
+      xlabel = "trajectories computed", ylabel = "mean absolute error", ylog = true,
+      title = ("ε = %d"):format(p.epsilon),
     })
     return { model = model, chosen = found.chosen, counts = counts, errors = errors, from_parameters = alone }
   end,

@@ -1,5 +1,7 @@
 local mori = require "mori"
 
+local RANGE = "[mori.Positive, mori.Positive]"
+
 ---The seven-site FMO complex, in 1/cm (Adolphs and Renger, 2006).
 local SITES = {
   { 200, -87.7, 5.5, -5.9, 6.7, -13.7, -9.9 },
@@ -38,7 +40,9 @@ local function solve(points, femtoseconds, tol)
   return mori.sweep{
     points = points,
     run = function(point)
-      local bath = mori.bath.drude{ lambda = point.lambda * u.per_cm, gamma = point.gamma * u.per_cm, T = point.T * u.kelvin }
+      local bath = mori.bath.drude{
+        lambda = point.lambda * u.per_cm, gamma = point.gamma * u.per_cm, T = point.T * u.kelvin,
+      }
       local baths = {}
       for site = 1, #SITES do
         baths[site] = { op.projector(#SITES, site), bath }
@@ -62,7 +66,9 @@ local function figure(f, exact, memory)
       local i, j = table.unpack(element)
       local sparse = { 1, #f.times, 2 }
       lines[#lines + 1] = { f.times, exact:slice({}, i, j):real(), color = color, label = ("ρ%d%d"):format(i, j) }
-      lines[#lines + 1] = { f.times:slice(sparse), f.values:slice(sparse, i, j):real(), color = color, style = "points", width = 0.7 }
+      lines[#lines + 1] = {
+        f.times:slice(sparse), f.values:slice(sparse, i, j):real(), color = color, style = "points", width = 0.7,
+      }
     end
     lines.title = "Lines: HEOM. Points: forecast."
     return lines
@@ -77,9 +83,9 @@ return mori.recipe{
   name = "fmo_forecast",
   about = "Forecasts the FMO complex's density matrix to 1 ps from its first 200 fs, over a range of baths.",
   parameters = {
-    { "lambda", { 15, 70 }, "The range of the reorganisation energy, in 1/cm.", type = "[mori.Positive, mori.Positive]" },
-    { "gamma", { 80, 250 }, "The range of the bath's rate, in 1/cm.", type = "[mori.Positive, mori.Positive]" },
-    { "T", { 200, 320 }, "The range of the temperature, in kelvin.", type = "[mori.Positive, mori.Positive]" },
+    { "lambda", { 15, 70 }, "The range of the reorganisation energy, in 1/cm.", type = RANGE },
+    { "gamma", { 80, 250 }, "The range of the bath's rate, in 1/cm.", type = RANGE },
+    { "T", { 200, 320 }, "The range of the temperature, in kelvin.", type = RANGE },
     { "training", 40, "How many trajectories to train on, chosen by farthest-point sampling.", type = "mori.Count" },
     { "tests", 10, "How many random ones to judge by.", type = "mori.Count" },
     { "dt", 10, "The step, in fs.", type = "mori.Positive" },
@@ -104,7 +110,7 @@ return mori.recipe{
     local exact = solve(tests, times, p.tol)
     local report = model:validate{ series = exact }
     out:print(model)
-    out:print(("Elements of rho, on %d random baths: mean error %.1e, largest %.1e; %.0f%% within two standard deviations.")
+    out:print(("Elements of rho, on %d random baths: mean error %.1e, largest %.1e; %.0f%% within 2 std.")
       :format(p.tests, report.mae, report.max, 100 * report.coverage))
     out:plot("fmo", figure(model:predict{ start = exact[1]:slice{ 1, model.points } }, exact[1], p.memory))
     return { model = model, report = report, training = training, tests = tests }

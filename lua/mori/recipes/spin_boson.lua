@@ -44,15 +44,16 @@ local function figure(p, models, points, exact)
   for _, place in ipairs(SHOWN) do
     local i = (place - 1) // p.every + 1
     local start = exact[i]:slice{ 1, models.step.points }
-    local step, direct = models.step:predict{ start = start, to = p.to }, models.direct:predict{ start = start, to = p.to }
-    local sparse = { 1, #step.times, 5 }
+    local step = models.step:predict{ start = start, to = p.to }
+    local direct = models.direct:predict{ start = start, to = p.to }
+    local point, sparse = points[i], { 1, #step.times, 5 }
     panels[#panels + 1] = {
       { step.times, exact[i], label = "HEOM", color = "black" },
       { step.times, step.values, label = "step", color = 2, dash = true, width = 1.5 },
-      { direct.times:slice(sparse), direct.values:slice(sparse), label = "direct", style = "points", color = 1, width = 0.7 },
+      { direct.times:slice(sparse), direct.values:slice(sparse), label = "direct", style = "points", color = 1 },
       { vline = p.memory, color = "grey" },
       { vline = p.horizon, color = "grey", dash = true },
-      title = ("ε = %g, λ = %g, γ = %g, β = %g"):format(points[i].epsilon, points[i].lambda, points[i].gamma, points[i].beta),
+      title = ("ε = %g, λ = %g, γ = %g, β = %g"):format(point.epsilon, point.lambda, point.gamma, point.beta),
       xlabel = "t", ylabel = "⟨σz⟩", legend = #panels == 0,
     }
   end
@@ -73,7 +74,8 @@ local function study(p, out, epsilon)
   local models, errors = {}, {}
   for _, method in ipairs{ "step", "direct" } do
     models[method] = mori.forecast.fit{
-      series = series, dt = DT, memory = p.memory, method = method, seed = p.seed, rank = method == "step" and p.rank or nil,
+      series = series, dt = DT, memory = p.memory, method = method, seed = p.seed,
+      rank = method == "step" and p.rank or nil,
     }
     local row = judge(models[method], exact)
     errors[method] = row

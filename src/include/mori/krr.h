@@ -70,7 +70,8 @@ typedef struct mori_krr_problem {
 /* A problem, with its own copy of the data, and the factorisation of its latest solve. */
 typedef struct mori_krr mori_krr;
 
-/* Checks the problem and does the work that is the same for every ridge. On failure *krr is NULL. */
+/* Checks the problem and does the work that is the same for every ridge. On failure *krr is NULL.
+ */
 mori_status mori_krr_new(mori_context *ctx, const mori_krr_problem *problem, mori_krr **krr);
 void mori_krr_free(mori_context *ctx, mori_krr *krr);
 

@@ -99,7 +99,8 @@ describe("a forecast from a start", function()
     local function channels(rows) return mori.stack({ rows, rows * rows, 0 * rows + 2 }, { axis = 3 }) end
     for _, method in ipairs{ "direct", "step" } do
       local model = forecast.fit{
-        series = channels(training:slice{ 1, 30 }), dt = 0.2, memory = 2, method = method, rank = method == "step" and 200 or nil,
+        series = channels(training:slice{ 1, 30 }), dt = 0.2, memory = 2, method = method,
+        rank = method == "step" and 200 or nil,
       }
       local f = model:predict{ start = channels(longer)[2]:slice{ 1, 11 }, to = 16 }
       near(f.values, channels(longer)[2], 0.03)
@@ -180,7 +181,8 @@ describe("a forecast from parameters", function()
     fails(function() model:predict{ parameters = { omega = 1, rat = 1 } } end, "{omega, rate}")
     fails(function() model:predict{ parameters = { omega = 1, rate = 0 } } end, "rate is 0")
     fails(function() model:predict{ start = start } end, "parameters alone")
-    fails(function() forecast.fit{ series = longer, dt = 0.2, parameters = training_sets } end, "100 parameter sets and 10")
+    fails(function() forecast.fit{ series = longer, dt = 0.2, parameters = training_sets } end,
+      "100 parameter sets and 10")
   end)
 
   it("explores: it computes each candidate once at most, and stops at tol", function()
@@ -198,8 +200,9 @@ describe("a forecast from parameters", function()
     assert.is_true(calls == #found.chosen and calls < 60)
     near(found.series, training:take(found.chosen), 1e-14)
     assert.is_true(found.model:validate{ series = unseen, parameters = unseen_sets }.mae < 1e-3)
-    fails(function() forecast.explore{ candidates = training_sets, dt = 1, budget = 9, run = function() return { { 1 } } end } end,
-      "1 trajectories for 9")
+    fails(function()
+      forecast.explore{ candidates = training_sets, dt = 1, budget = 9, run = function() return { { 1 } } end }
+    end, "1 trajectories for 9")
   end)
 end)
 
@@ -221,7 +224,8 @@ describe("the tools around a fit", function()
 
   it("scan memory, step and kernel; one point is too little memory", function()
     local rows = forecast.scan{
-      series = training:slice{ 1, 25 }, dt = { 0.2, 0.4 }, memory = { 0, 2 }, kernel = { "gaussian", "laplacian" }, method = "direct",
+      series = training:slice{ 1, 25 }, dt = { 0.2, 0.4 }, memory = { 0, 2 },
+      kernel = { "gaussian", "laplacian" }, method = "direct",
     }
     assert.equal(8, #rows)
     assert.same({ 2, 0.4, "gaussian" }, { rows[4].memory, rows[4].dt, rows[4].kernel })

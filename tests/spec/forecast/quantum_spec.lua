@@ -29,7 +29,8 @@ describe("a forecast of density matrices", function()
   end)
 
   it("stays Hermitian, positive and of unit trace where the fit alone would not", function()
-    local f = model:predict{ start = dephasing(-0.02, 9) + 1e-3 * mori.random.normal{ shape = { 9, 2, 2 }, seed = 1 }, to = 20 }
+    local noise = 1e-3 * mori.random.normal{ shape = { 9, 2, 2 }, seed = 1 }
+    local f = model:predict{ start = dephasing(-0.02, 9) + noise, to = 20 }
     for _, rho in ipairs(f.values) do
       near(rho, rho:conj():transpose(), 0)
       near(rho[1][1] + rho[2][2], 1, 1e-14)
@@ -46,7 +47,9 @@ describe("transfer tensors", function()
   local bath = mori.bath.drude{ lambda = 0.2, gamma = 3, beta = 0.5 }:expand{ method = "pade", terms = 1 }
   local function run(rho0, to)
     local times = mori.linspace(0, to, 10 * to + 1)
-    return mori.array(mori.heom.solve{ H = op.sz + op.sx, baths = { { op.sz, bath } }, rho0 = rho0, times = times, depth = 6, tol = 1e-9 }.rho)
+    return mori.array(mori.heom.solve{
+      H = op.sz + op.sx, baths = { { op.sz, bath } }, rho0 = rho0, times = times, depth = 6, tol = 1e-9,
+    }.rho)
   end
   local short = {}
   for i, state in ipairs(forecast.initial_states(2)) do
@@ -70,8 +73,8 @@ describe("transfer tensors", function()
   end)
 
   it("need a complete set of initial states, and a memory within the runs", function()
-    fails(function() forecast.fit{ series = { short[1], short[2] }, dt = 0.1, method = "transfer" } end, "4 independent")
-    fails(function() forecast.fit{ series = short, dt = 0.1, memory = 4, method = "transfer" } end, "span of the series")
+    fails(function() forecast.fit{ series = { short[1], short[2] }, dt = 0.1, method = "transfer" } end, "4 indep")
+    fails(function() forecast.fit{ series = short, dt = 0.1, memory = 4, method = "transfer" } end, "the span")
   end)
 end)
 

@@ -62,9 +62,11 @@ describe("mori.krr.fit", function()
   for _, case in ipairs(KERNELS) do
     local choice, k = table.unpack(case)
     for _, solver in ipairs{ "exact", "lowrank" } do
-      it(("solves the %s %s system as its definition does, %s"):format(choice.kernel, choice.nu or "", solver), function()
+      it(("solves the %s %s system as defined, %s"):format(choice.kernel, choice.nu or "", solver), function()
         local tol = solver == "lowrank" and 1e-13 or nil
-        local fit = mori.krr.fit(with(choice, { x = x, y = y, sigma = sigma, ridge = 0.01, weights = weights, solver = solver, tol = tol }))
+        local fit = mori.krr.fit(with(choice, {
+          x = x, y = y, sigma = sigma, ridge = 0.01, weights = weights, solver = solver, tol = tol,
+        }))
         local matrix = gram(k, x, x, sigma) + mori.eye(53) * 0.01 / weights
         local cross = gram(k, elsewhere, x, sigma)
         local alpha = mori.linalg.solve(matrix, y)
@@ -109,13 +111,16 @@ describe("mori.krr.fit", function()
     for i = 1, 53 do
       groups[i] = i <= 40 and 7 or i % 3
     end
-    for _, settings in ipairs{ { solver = "exact" }, { solver = "lowrank", tol = 1e-13 }, { solver = "lowrank", kernel = "linear" } } do
+    for _, settings in ipairs{
+      { solver = "exact" }, { solver = "lowrank", tol = 1e-13 }, { solver = "lowrank", kernel = "linear" },
+    } do
       local options = with(settings, { x = x, y = y, sigma = 1, ridge = 0.05, weights = weights })
       local fit = mori.krr.fit(options)
       for _, row in ipairs{ 3, 47 } do
         local alone, together = weights:copy(), mori.where(groups:eq(groups[row]), 0, weights)
         alone[row] = 0
-        near(fit:cross_validate().errors[row], y[row] - mori.krr.fit(with(options, { weights = alone })):predict(x[row]), 1e-7)
+        near(fit:cross_validate().errors[row],
+          y[row] - mori.krr.fit(with(options, { weights = alone })):predict(x[row]), 1e-7)
         near(fit:cross_validate{ groups = groups }.errors[row],
           y[row] - mori.krr.fit(with(options, { weights = together })):predict(x[row]), 1e-7)
       end
