@@ -23,6 +23,8 @@ typedef struct mori_krr_tiles {
   /* The kernel between the points of consecutive strips and the first point of the strip b. */
   void (*evaluate_one)(mori_krr_kind kind, size_t width, size_t strips, const double *a,
                        const double *b, double *out);
+  /* The squared distances of the points of the strip a from the first point of the strip b. */
+  void (*distances)(size_t width, const double *a, const double *b, double *out);
   /* Adds to `sums` the products of each row of a strip with the same row of another. */
   void (*dot_rows)(const double *a, const double *b, size_t depth, double *sums);
   /* out = (diag(scale) tile)^T. */

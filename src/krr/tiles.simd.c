@@ -154,6 +154,10 @@ static void evaluate_one(mori_krr_kind kind, size_t width, size_t strips, const 
   shape(kind, strips * MORI_STRIP, out);
 }
 
+static void distances(size_t width, const double *a, const double *b, double *out) {
+  column(SQUARED_DISTANCE, width, 1, a, b, out);
+}
+
 static void dot_rows(const double *restrict a, const double *restrict b, size_t depth,
                      double *restrict sums) {
   for (size_t k = 0; k < depth * MORI_STRIP; k += MORI_STRIP) {
@@ -178,6 +182,7 @@ MORI_SIMD_DEFINE(mori_krr_tiles) = {
     .solve = solve,
     .evaluate = evaluate,
     .evaluate_one = evaluate_one,
+    .distances = distances,
     .dot_rows = dot_rows,
     .transpose = transpose,
 };

@@ -198,6 +198,15 @@ describe("mori.krr.farthest", function()
     assert.same({ 4, 1, 3 }, mori.krr.farthest{ x = { 0, 1, 4, 10 }, count = 3 })
   end)
 
+  it("chooses as a plain search does", function()
+    local x = uniform{ 300, 3 }
+    local chosen, nearest = mori.krr.farthest{ x = x, count = 40 }, mori.full(300, math.huge)
+    for k = 2, 40 do
+      nearest = mori.minimum(nearest, ((x - x[chosen[k - 1]]) ^ 2):sum{ axis = 2 })
+      assert.equal(nearest:argmax(), chosen[k])
+    end
+  end)
+
   it("never repeats a row, and refuses more than there are", function()
     assert.same({ 1, 2, 3 }, mori.krr.farthest{ x = { 5, 5, 5 }, count = 3 })
     fails(function() mori.krr.farthest{ x = { 1, 2 }, count = 3 } end, "3 of 2")
