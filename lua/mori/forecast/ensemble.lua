@@ -78,7 +78,8 @@ local function tuned(task, data, noise, power, weighted)
   local function score(point)
     local sigma, ridge = decode(task, noise, point)
     local errors = system.held_out(system.kernel(task, #sigma, sigma), data, ridge)
-    return errors and components.rms(errors):mean() or math.huge
+    -- Roots, so that the few trajectories at the edges of the set do not decide for all.
+    return errors and components.rms(errors):sqrt():mean() ^ 2 or math.huge
   end
   local axes = first_axes(task, noise, power)
   local point = search.minimise(axes, { 1, 1, 0.5 }, score)
