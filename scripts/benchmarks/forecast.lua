@@ -30,7 +30,8 @@ end
 local function published(points)
   local folder, columns = os.getenv "MORI_HOLDOUT", {}
   for i, p in ipairs(folder and points or {}) do
-    local name = ("P_wda-%.1f_gda-1.0_lambda-%.1f_wc-%.1f_beta-%s.dat"):format(p.epsilon, p.lambda, p.gamma, p.beta + 0.0)
+    local name = ("P_wda-%.1f_gda-1.0_lambda-%.1f_wc-%.1f_beta-%s.dat")
+      :format(p.epsilon, p.lambda, p.gamma, p.beta + 0.0)
     local file = mori.load(folder .. "/" .. name)
     columns[i], columns.times = file:column(4), file:column(1)
   end
@@ -44,8 +45,8 @@ local function trajectories(epsilon)
   cache[epsilon] = cache[epsilon] or {
     training = data.trajectories{ points = training },
     held_out = data.trajectories{ points = held_out, to = 30 },
-    between = data.trajectories{ points = random_points(epsilon, 50) },
-    outside = data.trajectories{ points = random_points(epsilon, 60, true), tol = 1e-5 },
+    between = data.trajectories{ points = random_points(epsilon, 300) },
+    outside = data.trajectories{ points = random_points(epsilon, 60, true), tol = 1e-4 },
     published = published(held_out),
   }
   return cache[epsilon]
@@ -95,7 +96,9 @@ end
 local function one_fit(name)
   local set = trajectories(1)
   local seconds, model = harness.time(function()
-    return mori.forecast.fit{ series = set.training, dt = DT, memory = MEMORY, method = "step", sigma = 1, ridge = 1e-8 }
+    return mori.forecast.fit{
+      series = set.training, dt = DT, memory = MEMORY, method = "step", sigma = 1, ridge = 1e-8,
+    }
   end)
   local x, y = mori.forecast.windows{
     series = mori.concat{ set.training, set.held_out:slice({}, { 1, KNOWN }) }, dt = DT, memory = MEMORY,

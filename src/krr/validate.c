@@ -6,6 +6,8 @@
 #include "core/linalg.h"
 #include "krr/system.h"
 
+#define DEPTH_BETWEEN_POLLS 256
+
 static mori_status check_solved(mori_context *ctx, const mori_krr *krr) {
   return krr->solved ? MORI_OK : mori_fail(ctx, MORI_INVALID, "solve for all the rows first.");
 }
@@ -99,7 +101,7 @@ static size_t group_size(const validation *v, size_t first) {
   return end - first;
 }
 
-/* right = (shift + sign b b^T)^-1 right, or the same with b^T b. Dense rows are BLAS's columns. */
+/* right = M^-1 right, with M made of B B^T or, unless `outer`, of B^T B. */
 static mori_status solve_square(mori_context *ctx, const validation *v, size_t size, bool outer,
                                 double *right) {
   const bool exact = v->krr->solver == MORI_KRR_EXACT;
@@ -107,10 +109,16 @@ static mori_status solve_square(mori_context *ctx, const validation *v, size_t s
   const int outputs = (int)v->krr->outputs;
   const int n = outer ? (int)size : rank;
   mori_threads_for(ctx, (double)n * (double)size * rank);
-  cblas_dsyrk(CblasColMajor, CblasLower, outer ? CblasTrans : CblasNoTrans, n,
-              outer ? rank : (int)size, exact ? 1 : -1, v->b, rank, 0, v->matrix, n);
+  memset(v->matrix, 0, (size_t)n * (size_t)n * sizeof(double));
   for (size_t i = 0; !exact && i < (size_t)n; i++) {
-    v->matrix[i * (size_t)n + i] += 1;
+    v->matrix[i * (size_t)n + i] = 1;
+  }
+  const size_t depth = outer ? (size_t)rank : size;
+  for (size_t k = 0; k < depth; k += DEPTH_BETWEEN_POLLS) {
+    cblas_dsyrk(CblasColMajor, CblasLower, outer ? CblasTrans : CblasNoTrans, n,
+                (int)mori_least(DEPTH_BETWEEN_POLLS, depth - k), exact ? 1 : -1,
+                v->b + (outer ? k : k * (size_t)rank), rank, 1, v->matrix, n);
+    MORI_TRY(mori_poll(ctx));
   }
   MORI_TRY(mori_lapack(ctx, LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, v->matrix, n),
                        "without one of the groups the fit is singular. Raise ridge."));
@@ -233,7 +241,7 @@ static mori_status start_validation(mori_pool *pool, validation *v, size_t *room
                              "cross-validation with groups so large"));
   v->chunk = mori_krr_take_chunk(pool, krr, *room, rank);
   v->b = mori_take_raw(pool, largest * rank, sizeof(double));
-  v->matrix = mori_take(pool, side * side, sizeof(double));
+  v->matrix = mori_take_raw(pool, side * side, sizeof(double));
   v->right = mori_take_raw(pool, largest * krr->outputs, sizeof(double));
   v->reduced = mori_take(pool, rank * krr->outputs, sizeof(double));
   return pool->failed ? MORI_NO_MEMORY : MORI_OK;

@@ -83,9 +83,9 @@ return mori.recipe{
   name = "fmo_forecast",
   about = "Forecasts the FMO complex's density matrix to 1 ps from its first 200 fs, over a range of baths.",
   parameters = {
-    { "lambda", { 15, 70 }, "The range of the reorganisation energy, in 1/cm.", type = RANGE },
-    { "gamma", { 80, 250 }, "The range of the bath's rate, in 1/cm.", type = RANGE },
-    { "T", { 200, 320 }, "The range of the temperature, in kelvin.", type = RANGE },
+    { "lambda", { 15, 60 }, "The range of the reorganisation energy, in 1/cm.", type = RANGE },
+    { "gamma", { 100, 250 }, "The range of the bath's rate, in 1/cm.", type = RANGE },
+    { "T", { 220, 320 }, "The range of the temperature, in kelvin.", type = RANGE },
     { "training", 40, "How many trajectories to train on, chosen by farthest-point sampling.", type = "mori.Count" },
     { "tests", 10, "How many random ones to judge by.", type = "mori.Count" },
     { "dt", 10, "The step, in fs.", type = "mori.Positive" },

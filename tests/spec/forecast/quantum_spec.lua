@@ -92,7 +92,37 @@ describe("QD3SET files", function()
   end)
 end)
 
-describe("the studies", function()
+describe("other people's files", function()
+  it("are read with times that drift by rounding", function()
+    local path = support.shared "data/qd3set/8_initial-1_gamma-100.0_lambda-220.0_temp-190.0.npy"
+    if not path then
+      return pending "no shared data"
+    end
+    local read = forecast.read_qd3set(path)
+    assert.same({ 2001, 8, 8 }, read.rho.shape)
+    local dt = 100 * (read.times[2] - read.times[1])
+    local x, y = forecast.windows{ series = { read.rho }, times = read.times, dt = dt, memory = 2 * dt }
+    assert.same({ 18, 192 }, x.shape)
+    near(y[1][1], read.rho[301][1][1].re, 1e-15)
+  end)
+
+  it("start a forecast that ends near them", function()
+    local path = support.shared "data/paper_holdout/P_wda-0.0_gda-1.0_lambda-0.3_wc-8.0_beta-0.5.dat"
+    if not path then
+      return pending "no shared data"
+    end
+    local points = {}
+    for i = 0, 15 do
+      points[i + 1] = { epsilon = 0, lambda = 0.15 + 0.1 * (i % 4), gamma = 6.5 + i // 4, beta = 0.5 }
+    end
+    local model = forecast.fit{ series = forecast.spin_boson.trajectories{ points = points }, dt = 0.1, memory = 4,
+      method = "direct" }
+    local file = mori.load(path)
+    assert.is_true(model:validate{ series = { file:column(4) }, times = file:column(1) }.mae < 1e-3)
+  end)
+end)
+
+describe("the studies #slow", function()
   it("split the paper's grid into 450 and 50", function()
     for epsilon = 0, 1 do
       local training, held_out = forecast.spin_boson.grid(epsilon)
