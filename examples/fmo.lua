@@ -3,8 +3,6 @@
 local mori = require "mori"
 local op, u = mori.op, mori.units
 
-local quick = arg[1] == "quick"
-
 local H = u.per_cm * op{
   { 200, -87.7, 5.5, -5.9, 6.7, -13.7, -9.9 },
   { -87.7, 320, 30.8, 8.2, 0.7, 11.8, 4.3 },
@@ -26,7 +24,7 @@ for _, kelvin in ipairs{ 300, 77 } do
 
   local run = mori.heom.solve{
     H = H, baths = baths, rho0 = op.projector(7, 1), observe = sites,
-    times = mori.linspace(0, 1 * u.ps, 201), tol = quick and 2e-2 or 1e-3,
+    times = mori.linspace(0, 1 * u.ps, 201), tol = 1e-3,
   }
   print(("%3d K: %s"):format(kelvin, run))
 

@@ -3,8 +3,6 @@
 local mori = require "mori"
 local op = mori.op
 
-local quick = arg[1] == "quick"
-
 local one, raise = op.identity(2), op{ { 0, 1 }, { 0, 0 } }
 local exchange = op.kron(raise, raise:dag())
 local H = (op.kron(op.sz, one) + op.kron(one, op.sz)) / 2 + 0.1 * (exchange + exchange:dag())
@@ -16,7 +14,7 @@ local function baths(lambda)
   }
 end
 
-local lambdas = quick and { 0.01, 0.025, 0.1 } or { 0.002, 0.005, 0.01, 0.015, 0.025, 0.04, 0.06, 0.1, 0.15, 0.25 }
+local lambdas = { 0.002, 0.005, 0.01, 0.015, 0.025, 0.04, 0.06, 0.1, 0.15, 0.25 }
 local currents = {}
 for i, lambda in ipairs(lambdas) do
   local steady = mori.heom.steady{ H = H, baths = baths(lambda) }

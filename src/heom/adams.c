@@ -97,7 +97,7 @@ static void record_within(mori_stepper *stepper, const history *past, double end
     mori_adams_step step = plan_step(stepper, past, time - stepper->time);
     step.base = stepper->vectors[SPARE];
     for (uint32_t panel = 0; panel * width < stepper->run->recorded; panel++) {
-      stepper->heom->kernels->predict(&(mori_share){&stepper->heom->generator, &panel, 1}, &step);
+      stepper->heom->adams->predict(&(mori_share){&stepper->heom->generator, &panel, 1}, &step);
     }
     mori_stepper_record(stepper, step.predicted);
   }
@@ -117,7 +117,7 @@ static mori_status accept(mori_stepper *stepper, history *past, double end) {
 /* Takes a trial step, and gives its error as a multiple of what is allowed. */
 static mori_status try_step(mori_stepper *stepper, const history *past, double end,
                             double *excess) {
-  const mori_heom_kernels *kernels = stepper->heom->kernels;
+  const mori_adams_kernels *kernels = stepper->heom->adams;
   const mori_adams_step step = plan_step(stepper, past, end - stepper->time);
   mori_stepper_pass(stepper, kernels->predict, &step);
   mori_stepper_drive(stepper, end, nextafter(end, -INFINITY));

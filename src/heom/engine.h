@@ -14,6 +14,7 @@ struct mori_heom {
   mori_generator generator;
   mori_spectrum spectrum;
   const mori_heom_kernels *kernels;
+  const mori_adams_kernels *adams;
 };
 
 /* Vectors that each method works in, besides the state. */

@@ -137,7 +137,8 @@ mori_status mori_heom_new(mori_context *ctx, const mori_heom_system *system,
   **heom = (mori_heom){.pool = {.ctx = ctx},
                        .levels = system->levels,
                        .drive_count = system->drive_count,
-                       .kernels = MORI_SIMD_PICK(ctx, mori_heom_kernels)};
+                       .kernels = MORI_SIMD_PICK(ctx, mori_heom_kernels),
+                       .adams = MORI_SIMD_PICK(ctx, mori_adams_kernels)};
   const mori_status status = build(*heom, system, truncation);
   if (status != MORI_OK) {
     mori_heom_free(ctx, *heom);

@@ -48,10 +48,14 @@ typedef struct mori_heom_kernels {
   size_t lanes;
   mori_pass *magnitude; /* takes a vector, and returns its largest element */
   mori_pass *product;   /* takes a mori_product */
-  mori_pass *predict;   /* takes a mori_adams_step, and sets predicted, base and gain */
-  mori_pass *correct;   /* turns base into the corrected value; returns the largest correction */
 } mori_heom_kernels;
 
+typedef struct mori_adams_kernels {
+  mori_pass *predict; /* takes a mori_adams_step, and sets predicted, base and gain */
+  mori_pass *correct; /* turns base into the corrected value; returns the largest correction */
+} mori_adams_kernels;
+
 MORI_SIMD_DECLARE(mori_heom_kernels);
+MORI_SIMD_DECLARE(mori_adams_kernels);
 
 #endif

@@ -188,7 +188,8 @@ static void record_step(mori_stepper *stepper, const series *s, double end) {
 
 static mori_status prepare(mori_stepper *stepper) {
   if (!stepper->coefficients) {
-    stepper->coefficients = mori_take_raw(stepper->pool, (3 + BATCH) * (size_t)MOST_TERMS, sizeof(double));
+    stepper->coefficients =
+        mori_take_raw(stepper->pool, (3 + BATCH) * (size_t)MOST_TERMS, sizeof(double));
     stepper->moments = mori_take_raw(
         stepper->pool, (most_terms(stepper) + BATCH) * moment_length(stepper), sizeof(double));
   }

@@ -23,7 +23,7 @@ typedef struct search {
   int length, directions, starts_done;
   double time; /* 0 while K is Jacobi's */
   double residual;
-  double shift, *inverse; /* by operator, 1 / (damping + shift) */
+  double shift, *inverse;                                /* by operator, 1 / (damping + shift) */
   double *basis;                                         /* [directions + 1][length] */
   double triangle[MOST_DIRECTIONS][MOST_DIRECTIONS + 1]; /* by columns */
   double cosine[MOST_DIRECTIONS], sine[MOST_DIRECTIONS], target[MOST_DIRECTIONS + 1];
@@ -36,8 +36,13 @@ static mori_status relax(search *s, const double *x) {
   mori_stepper *stepper = &s->stepper;
   for (int step = JACOBI_STEPS; step-- > 0;) {
     double *y = step % 2 == 0 ? stepper->state : stepper->vectors[0];
-    const mori_product product = {
-        .undamped = true, .scale = 1, .shift = s->shift, .x = x, .old = x, .y = y, .by_operator = s->inverse};
+    const mori_product product = {.undamped = true,
+                                  .scale = 1,
+                                  .shift = s->shift,
+                                  .x = x,
+                                  .old = x,
+                                  .y = y,
+                                  .by_operator = s->inverse};
     MORI_TRY(mori_stepper_multiply(stepper, product, 0, NULL));
     x = y;
   }
@@ -125,7 +130,8 @@ static double first_time(const mori_spectrum *spectrum) {
   return rate > 1e-290 ? 1 / rate : 1;
 }
 
-/* Longer propagation leaves fewer slow modes, so a cycle that stalls is followed by an easier one. */
+/* Longer propagation leaves fewer slow modes, so a cycle that stalls is followed by an easier one.
+ */
 static mori_status settle(search *s, double *x) {
   for (int round = 0; round < ROUNDS; round++) {
     double before = 0;

@@ -1,10 +1,12 @@
+/* The generator times a vector. */
 #include "heom/kernels.h"
+#include "heom/lanes.h"
 
-#include "core/simd.h"
+/* The most columns that are summed at once, and the doubles in a line of the cache. */
+enum { WIDEST = 7, LINE = 8 };
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
-enum { ORDER = MORI_ADAMS_ORDER, WIDEST = 7 };
+/* Longer vectors are taken to come from main memory. */
+enum { CACHED_LENGTH = 1 << 20 };
 
 /* Lane i of the result is the lane of v that the lowest bits of weight[i] name. */
 MORI_INLINE mori_vec permute(mori_vec v, mori_vec weight) {
@@ -20,27 +22,6 @@ MORI_INLINE mori_vec permute(mori_vec v, mori_vec weight) {
 }
 
 MORI_INLINE void add_to(double *to, mori_vec v) { mori_store(to, mori_load(to) + v); }
-
-/* Magnitudes are compared as integers, which is quicker and lets no NaN slip through. */
-MORI_INLINE mori_mask raise_to_magnitude(mori_mask largest, mori_vec v) {
-  const mori_mask magnitude = (mori_mask)mori_vabs(v);
-#pragma omp simd
-  for (int lane = 0; lane < MORI_LANES; lane++) {
-    const int64_t old = largest[lane];
-    const int64_t new = magnitude[lane];
-    largest[lane] = new > old ? new : old;
-  }
-  return largest;
-}
-
-static double largest_lane(mori_mask magnitudes) {
-  double largest = 0;
-  for (int lane = 0; lane < MORI_LANES; lane++) {
-    const double magnitude = ((mori_vec)magnitudes)[lane];
-    largest = magnitude <= largest ? largest : isnan(magnitude) ? INFINITY : magnitude;
-  }
-  return largest;
-}
 
 /* The links of one bundle, which add to the panel y. */
 typedef struct link_run {
@@ -117,6 +98,14 @@ FOLLOW(5)
 FOLLOW(6)
 FOLLOW(7)
 
+MORI_INLINE size_t bundle_size(const mori_bundle *bundle) {
+  size_t size = 0;
+  for (size_t tile = 0; tile < MORI_WIDE_PANEL; tile++) {
+    size += bundle->links[tile];
+  }
+  return size;
+}
+
 static void follow_links(const mori_generator *generator, const mori_product *p, size_t panel) {
   static void (*const follow[WIDEST])(const link_run *, size_t) = {
       follow_1, follow_2, follow_3, follow_4, follow_5, follow_6, follow_7};
@@ -136,15 +125,65 @@ static void follow_links(const mori_generator *generator, const mori_product *p,
       follow[WIDEST - 2](&run, column);
     }
     follow[columns - column - 1](&run, column);
-    for (size_t tile = 0; tile < MORI_WIDE_PANEL; tile++) {
-      link += run.counts[tile];
+    link += bundle_size(&links->bundles[b]);
+  }
+}
+
+/* Where vectors outgrow the cache, the arithmetic within a panel hides the wait for memory: with
+ * each row, a part of what its links and the next panel will read is asked for. */
+typedef struct fetcher {
+  const mori_generator *generator;
+  const mori_product *product;
+  size_t own, next; /* the offsets of the row in this panel and in the next */
+  size_t link, end_link, links_per_row;
+  size_t next_bundle, bundle_end;
+} fetcher;
+
+static fetcher start_fetching(const mori_generator *generator, const mori_product *product,
+                              size_t panel, size_t next) {
+  const mori_panel *links = &generator->links.panels[panel];
+  const size_t length = generator->width * generator->elements;
+  return (fetcher){.generator = generator,
+                   .product = product,
+                   .own = panel * length,
+                   .next = next * length,
+                   .link = links->first_link,
+                   .end_link = links[1].first_link,
+                   .links_per_row =
+                       (links[1].first_link - links->first_link) / generator->elements + 1,
+                   .next_bundle = links->first_bundle,
+                   .bundle_end = links->first_link};
+}
+
+MORI_INLINE void fetch(const double *address) { __builtin_prefetch(address, 0, 2); }
+
+MORI_INLINE void fetch_for_row(fetcher *f, size_t width) {
+  const mori_links *links = &f->generator->links;
+  const mori_product *p = f->product;
+  const double *sum = p->sum ? p->sum : p->y;
+  UNROLLED for (size_t at = 0; at < width; at += LINE) {
+    fetch(p->x + f->next + at);
+    fetch(p->old + f->next + at);
+    fetch(sum + f->own + at);
+  }
+  f->own += width;
+  f->next += width;
+  for (size_t i = 0; i < f->links_per_row && f->link < f->end_link; i++, f->link++) {
+    if (f->link == f->bundle_end) {
+      f->bundle_end += bundle_size(&links->bundles[f->next_bundle++]);
+    }
+    const mori_map *map = &f->generator->maps[links->bundles[f->next_bundle - 1].map];
+    const double *tile = p->x + links->source[f->link];
+    fetch(links->weight + f->link * MORI_LANES);
+    for (size_t column = 0; column < map->transpose.rows; column++) {
+      fetch(tile + map->source[column]);
     }
   }
 }
 
 /* The part of a product that stays within each operator, for a panel of this many tiles. */
 MORI_INLINE void multiply_locally(const mori_generator *generator, const mori_product *product,
-                                  size_t panel, size_t tiles) {
+                                  size_t panel, size_t tiles, fetcher *ahead) {
   const mori_sparse local = generator->local;
   const mori_product p = *product;
   const size_t width = tiles * MORI_LANES;
@@ -160,6 +199,9 @@ MORI_INLINE void multiply_locally(const mori_generator *generator, const mori_pr
     mori_vec sum[MORI_WIDE_PANEL];
     UNROLLED for (size_t t = 0; t < tiles; t++) {
       sum[t] = diagonal[t] * mori_load(x + row * width + t * MORI_LANES);
+    }
+    if (ahead) {
+      fetch_for_row(ahead, width);
     }
     for (const size_t end = local.first[row + 1]; e < end; e++) {
       const double *column = x + local.offset[e];
@@ -201,12 +243,15 @@ static double product(const mori_share *share, const void *arguments) {
   mori_mask largest = (mori_mask)mori_splat(0);
   for (size_t i = 0; i < share->count; i++) {
     const size_t panel = share->panels[i];
-    if (generator->tiles == MORI_WIDE_PANEL) {
-      multiply_locally(generator, p, panel, MORI_WIDE_PANEL);
+    if (generator->tiles == MORI_WIDE_PANEL && generator->length > CACHED_LENGTH) {
+      fetcher ahead = start_fetching(generator, p, panel, share->panels[(i + 1) % share->count]);
+      multiply_locally(generator, p, panel, MORI_WIDE_PANEL, &ahead);
+    } else if (generator->tiles == MORI_WIDE_PANEL) {
+      multiply_locally(generator, p, panel, MORI_WIDE_PANEL, NULL);
     } else if (generator->tiles == MORI_NARROW_PANEL) {
-      multiply_locally(generator, p, panel, MORI_NARROW_PANEL);
+      multiply_locally(generator, p, panel, MORI_NARROW_PANEL, NULL);
     } else {
-      multiply_locally(generator, p, panel, 1);
+      multiply_locally(generator, p, panel, 1, NULL);
     }
     follow_links(generator, p, panel);
     if (p->by_operator) {
@@ -217,26 +262,6 @@ static double product(const mori_share *share, const void *arguments) {
     }
   }
   return largest_lane(largest);
-}
-
-/* moment[j] is the integral of exp(-z (1 - s)) s^j from 0 to 1. Its recurrence is stable upwards
- * for large z and downwards for small z. */
-MORI_INLINE void decay_moments(mori_vec z, mori_vec decay, mori_vec moment[ORDER + 1]) {
-  const mori_mask large = mori_vabs(z) > 2;
-  const mori_vec small = mori_select(large, mori_splat(0), z);
-  const mori_vec inverse = 1 / mori_select(large, z, mori_splat(1));
-  mori_vec down = mori_splat(0);
-  _Pragma("GCC unroll 32") for (int j = ORDER + 18; j > 0; j--) {
-    down = 1.0 / j - small * (1.0 / j) * down;
-    if (j <= ORDER + 1) {
-      moment[j - 1] = down;
-    }
-  }
-  mori_vec up = (1 - decay) * inverse;
-  UNROLLED for (int j = 0; j <= ORDER; j++) {
-    moment[j] = mori_select(large, up, moment[j]);
-    up = (1 - (j + 1.0) * up) * inverse;
-  }
 }
 
 static double magnitude(const mori_share *share, const void *vector) {
@@ -251,72 +276,5 @@ static double magnitude(const mori_share *share, const void *vector) {
   return largest_lane(largest);
 }
 
-/* Of a tile, counted through the panels of a share. */
-MORI_INLINE size_t first_operator(const mori_share *share, size_t tile) {
-  const size_t tiles = share->generator->tiles;
-  return (share->panels[tile >> __builtin_ctzl(tiles)] * tiles + (tile & (tiles - 1))) * MORI_LANES;
-}
-
-/* Unused orders have zero polynomials and a valid forcing, so that the loops have a fixed length.
- */
-static double predict(const mori_share *share, const void *arguments) {
-  const mori_adams_step step = *(const mori_adams_step *)arguments;
-  const mori_generator *generator = share->generator;
-  const size_t width = generator->width;
-  for (size_t tile = 0; tile < share->count * generator->tiles; tile++) {
-    const size_t index = first_operator(share, tile);
-    const mori_vec z = step.length * mori_load(generator->damping + index);
-    const mori_vec decay = mori_vexp(-z);
-    mori_vec moment[ORDER + 1];
-    mori_vec weight[ORDER] = {0};
-    mori_vec gain = mori_splat(0);
-    decay_moments(z, decay, moment);
-    UNROLLED for (int j = 0; j <= ORDER; j++) {
-      moment[j] *= step.length;
-      gain += step.newest[j] * moment[j];
-    }
-    UNROLLED for (int i = 0; i < ORDER; i++) {
-      UNROLLED for (int j = 0; j < ORDER; j++) { weight[i] += step.basis[i][j] * moment[j]; }
-    }
-    mori_store(step.gain + index, gain);
-    const size_t first = mori_operator_offset(generator, index);
-    const size_t end = first + generator->elements * width;
-    for (size_t at = first; at < end; at += width) {
-      mori_vec predicted = decay * mori_load(step.y + at);
-      mori_vec expected = mori_splat(0);
-      UNROLLED for (int i = 0; i < ORDER; i++) {
-        const mori_vec forcing = mori_load(step.forcing[i] + at);
-        predicted += weight[i] * forcing;
-        expected += step.ahead[i] * forcing;
-      }
-      mori_store(step.predicted + at, predicted);
-      mori_store(step.base + at, predicted - gain * expected);
-    }
-  }
-  return 0;
-}
-
-static double correct(const mori_share *share, const void *arguments) {
-  const mori_adams_step step = *(const mori_adams_step *)arguments;
-  const mori_generator *generator = share->generator;
-  const size_t width = generator->width;
-  mori_mask largest = (mori_mask)mori_splat(0);
-  for (size_t tile = 0; tile < share->count * generator->tiles; tile++) {
-    const size_t index = first_operator(share, tile);
-    const mori_vec gain = mori_load(step.gain + index);
-    const size_t first = mori_operator_offset(generator, index);
-    const size_t end = first + generator->elements * width;
-    for (size_t at = first; at < end; at += width) {
-      const mori_vec y = mori_load(step.base + at) + gain * mori_load(step.new_forcing + at);
-      mori_store(step.base + at, y);
-      largest = raise_to_magnitude(largest, y - mori_load(step.predicted + at));
-    }
-  }
-  return largest_lane(largest);
-}
-
-MORI_SIMD_DEFINE(mori_heom_kernels) = {.lanes = MORI_LANES,
-                                       .magnitude = magnitude,
-                                       .product = product,
-                                       .predict = predict,
-                                       .correct = correct};
+MORI_SIMD_DEFINE(mori_heom_kernels) = {
+    .lanes = MORI_LANES, .magnitude = magnitude, .product = product};
