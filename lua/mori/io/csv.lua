@@ -99,55 +99,82 @@ local function column_order(fields)
   return order
 end
 
-local add_value
+---What of a table or object is written. That of a run is its results over time.
+---@param value table
+---@return table
+local function written_fields(value)
+  if plain.kind(value) ~= "object" then
+    return value
+  end
+  local fields = value[3]
+  return fields.times and fields.expect and { times = fields.times, expect = fields.expect, rho = fields.rho }
+    or fields.seeds and { params = fields.params, seeds = fields.seeds, values = fields.values, errors = fields.errors }
+    or fields
+end
+
+---Whether the list is all integers, all strings or all booleans, which are written as they are.
+---@param list any[]
+---@return boolean
+local function is_verbatim(list)
+  for _, item in ipairs(list) do
+    if type(item) ~= type(list[1]) or not plain.scalars[type(item)] or math.type(item) == "float" then
+      return false
+    end
+  end
+  return true
+end
+
+---@param row any
+---@return boolean
+local function is_record(row)
+  local kind = plain.kind(row)
+  for _, item in ipairs(kind == "list" and row or {}) do
+    kind = type(item) == "string" and "table" or kind
+  end
+  return kind == "table" or kind == "object"
+end
 
 ---@param list any[]
 ---@param name string
 ---@param blocks mori.io.Block[]
 local function add_list(list, name, blocks)
-  local first, exact = plain.kind(list[1]), true
-  for _, item in ipairs(list) do
-    exact = exact and type(item) == type(list[1]) and math.type(item) ~= "float"
-  end
-  if exact and (first == "integer" or first == "string" or first == "boolean") then
-    local fields = {}
+  local items = {}
+  if is_verbatim(list) then
     for i, item in ipairs(list) do
-      fields[i] = field_of(item)
+      items[i] = field_of(item)
     end
-    blocks[#blocks + 1] = { names = { name }, values = fields }
-  elseif first == "table" or first == "object" then
-    local records = first == "object" and plain.pluck(list, 3) or list
-    if not (#records == #list and plain.have_same_keys(records)) then
+    blocks[#blocks + 1] = { names = { name }, values = items }
+  elseif is_record(list[1]) then
+    for i, item in ipairs(list) do
+      items[i] = written_fields(item)
+    end
+    if not plain.have_same_keys(items) then
       door.fail("the rows of %s differ in their fields. Save it as .h5.", name == "" and "the list" or name)
     end
-    for _, key in ipairs(column_order(records[1])) do
-      if first == "table" or key ~= "parameters" then
-        add_list(plain.pluck(records, key), joined(name, tostring(key), "/"), blocks)
-      end
+    for _, key in ipairs(column_order(items[1])) do
+      local nameless = name == "" and math.type(key)
+      add_list(plain.pluck(items, key), nameless and "" or joined(name, tostring(key), "/"), blocks)
     end
   else
-    add_array(mori.asarray(list), name, blocks)
+    add_array(mori.asarray(list, name == "" and "the value" or name), name, blocks)
   end
 end
 
 ---@param value any Plain data.
 ---@param name string
 ---@param blocks mori.io.Block[]
-function add_value(value, name, blocks)
-  local kind = plain.kind(value)
+local function add_value(value, name, blocks)
+  local kind, first = plain.kind(value), #blocks + 1
   if kind == "array" or kind == "operator" then
     add_array(mori.asarray(value), name, blocks)
   elseif kind == "list" then
     add_list(value, name, blocks)
   elseif kind == "table" or kind == "object" then
-    local fields = kind == "object" and value[3] or value
+    local fields = written_fields(value)
     for _, key in ipairs(column_order(fields)) do
-      if kind == "table" or key ~= "parameters" then
-        add_value(fields[key], joined(name, tostring(key), "/"), blocks)
-      end
+      add_value(fields[key], joined(name, tostring(key), "/"), blocks)
     end
   else
-    local first = #blocks + 1
     add_list({ value }, name, blocks)
     for i = first, #blocks do
       blocks[i].constant = true

@@ -7,7 +7,7 @@ local store = require "mori.sweep.store"
 local files = require "mori.native.files"
 local native = require "mori.native.hdf5"
 
-local SHOWN_MEMBERS, SHOWN_VALUES, SHOWN_DEPTH = 40, 8, 4
+local SHOWN_MEMBERS, SHOWN_VALUES, SHOWN_DEPTH = 40, 8, 3
 -- These say how a result was made, so they are shown in full.
 local IN_FULL = { parameters = true, recipe = true, [writer.parameters] = true }
 local MOST_VALUES = 200
@@ -36,57 +36,74 @@ end
 ---@param reader mori.io.Hdf5
 ---@param path string
 ---@param attribute string?
----@param most integer
+---@param full boolean
 ---@return string
-local function summary(reader, path, attribute, most)
+local function summary(reader, path, attribute, full)
   local kind, shape = native.inspect(reader.file, path, attribute)
   local size = 1.0
   for _, extent in ipairs(shape) do
     size = size * extent
   end
-  if size > most or size == 0 or kind == "record" or kind == "other" or kind == "ragged" then
+  if size > (full and MOST_VALUES or SHOWN_VALUES) or size == 0 or kind == "record" or kind == "other" or kind == "ragged" then
     return (#shape > 0 and table.concat(shape, " x ") .. " " or "") .. kind
   end
   local values = native.read_list(reader.file, path, attribute)
   for i, value in ipairs(values) do
-    values[i] = type(value) == "string" and '"' .. value .. '"' or tostring(value)
+    local rounded = math.type(value) == "float" and (value ~= value and "NaN" or not full and ("%.6g"):format(value))
+    values[i] = rounded or type(value) == "string" and '"' .. value .. '"' or tostring(value)
   end
   local listed = table.concat(values, ", ")
   return #shape == 0 and listed or ("%s{ %s }"):format(#shape > 1 and table.concat(shape, " x ") .. " " or "", listed)
+end
+
+---What says how a result was made comes first.
+---@param names string[]
+---@return string[]
+local function ordered(names)
+  local list = {}
+  for _, name in ipairs(names) do
+    table.insert(list, IN_FULL[name] and 1 or #list + 1, name)
+  end
+  return list
+end
+
+---@param marks table<string, any>
+---@return string
+local function group_summary(marks)
+  local list = marks.list and "list of " .. table.concat(marks.list, " x ")
+  return list and marks.class and ("%s, each a %s"):format(list, marks.class) or tostring(list or marks.class or "")
 end
 
 ---@param lines string[]
 ---@param reader mori.io.Hdf5
 ---@param path string
 ---@param depth integer
----@param full boolean
-local function add_members(lines, reader, path, depth, full)
+---@param levels number How many levels of groups to open, objects and uneven lists excepted; infinite for all.
+local function add_members(lines, reader, path, depth, levels)
   for _, name in ipairs(native.attributes(reader.file, path)) do
     if not name:find "^mori_" then
-      add(lines, depth, "@%s: %s", name, summary(reader, path, name, SHOWN_VALUES))
+      add(lines, depth, "@%s: %s", name, summary(reader, path, name, false))
     end
   end
   local kind, _, address = native.inspect(reader.file, path)
-  if kind ~= "group" or (depth > SHOWN_DEPTH and not full) then
+  if kind ~= "group" then
     return
   end
   reader:visit(path, address, depth)
-  local names = native.members(reader.file, path)
-  for i, name in ipairs(names) do
-    local child, all = reader.join(path, name), full or IN_FULL[name]
-    if i <= SHOWN_MEMBERS or all then
-      local readable, found = pcall(native.inspect, reader.file, child)
-      local what = not readable and "cannot be read"
-        or found == "group" and tostring(reader:marks(child).class or "")
-        or summary(reader, child, nil, all and MOST_VALUES or SHOWN_VALUES)
-      local label = name == writer.parameters and "saved with parameters" or name
-      add(lines, depth, what == "" and "%s:" or "%s: %s", label, what)
-      if readable then
-        add_members(lines, reader, child, depth + 1, all)
-      end
+  local names = ordered(native.members(reader.file, path))
+  for i = 1, levels == math.huge and #names or math.min(#names, SHOWN_MEMBERS) do
+    local child, below = reader.join(path, names[i]), IN_FULL[names[i]] and math.huge or levels - 1
+    local readable, found = pcall(native.inspect, reader.file, child)
+    local marks = readable and found == "group" and reader:marks(child)
+    local what = not readable and "cannot be read" or marks and group_summary(marks)
+      or summary(reader, child, nil, below == math.huge)
+    local label = names[i] == writer.parameters and "saved with parameters" or names[i]
+    add(lines, depth, what == "" and "%s:" or "%s: %s", label, what)
+    if readable and (below == math.huge or not marks or below > 0 and not marks.class and marks.kind ~= "items") then
+      add_members(lines, reader, child, depth + 1, below)
     end
   end
-  if #names > SHOWN_MEMBERS and not full then
+  if #names > SHOWN_MEMBERS and levels < math.huge then
     add(lines, depth, "... of %d members in all", #names)
   end
 end
@@ -103,7 +120,7 @@ function describers.hdf5(lines, path)
   else
     add(lines, 0, "%s: HDF5 from another program", path)
   end
-  add_members(lines, reader, "/", 1, false)
+  add_members(lines, reader, "/", 1, SHOWN_DEPTH)
 end
 
 function describers.npy(lines, path)

@@ -108,7 +108,7 @@ local function is_spoilt_row(line, layout)
       slips = heading.is_slip(field) and slips + 1 or math.mininteger
     end
   end
-  return slips > 0
+  return slips == 1 -- several are names, as in 300 K, 400 K
 end
 
 ---The line just above the rows must not be one of them, nor names for another number of columns.

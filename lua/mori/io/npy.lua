@@ -1,6 +1,7 @@
 -- NumPy's .npy files. The header is matched as text and never run, and pickled objects are refused.
 local mori = require "mori"
 local door = require "mori.door"
+local plain = require "mori.io.plain"
 local slab = require "mori.io.slab"
 local native = require "mori.native.files"
 
@@ -131,7 +132,10 @@ end
 ---@param path string
 ---@param value any
 function npy.save(path, value)
-  local array = mori.asarray(value)
+  if type(value) == "table" and plain.kind(value) ~= "list" or plain.scalars[type(value)] then
+    door.fail(".npy holds one array, and the value is %s. Save it as .h5.", door.show(value))
+  end
+  local array = mori.asarray(value, "the value")
   local header = ("{'descr': '%s', 'fortran_order': False, 'shape': (%s,), }"):format(DESCRIPTORS[array.type],
     table.concat(array.shape, ", "))
   header = header .. (" "):rep(-(#header + 11) % 64) .. "\n"

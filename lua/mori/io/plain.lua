@@ -134,8 +134,11 @@ end
 ---@class mori.io.Walk
 ---@field name string
 ---@field keys any[]
----@field open table<table, boolean> The tables on the way down.
----@field tables integer
+---@field flat table<table, table|false> The plain form of each table; false for those on the way down.
+---@field sizes table<table, number> How many tables each stands for.
+---@field depths table<table, integer> The deepest that each was met.
+---@field tables number
+---@field checked number
 
 local flatten
 
@@ -166,6 +169,16 @@ local function flatten_fields(fields, walk, depth)
   return changes
 end
 
+---@param walk mori.io.Walk
+---@param tables number
+local function count_tables(walk, tables)
+  walk.tables = walk.tables + tables
+  if walk.tables > walk.checked + TABLES_BETWEEN_CHECKS then
+    files.check_memory(walk.tables * TABLE_BYTES, "storing " .. walk.name)
+    walk.checked = walk.tables
+  end
+end
+
 ---@param value any
 ---@param walk mori.io.Walk
 ---@param depth integer
@@ -177,18 +190,20 @@ function flatten(value, walk, depth)
         plain.path(walk.name, walk.keys, depth), door.class_name(value) or type(value))
     end
     return value
-  elseif walk.open[value] or depth >= plain.deepest then
+  elseif walk.flat[value] == false or depth >= plain.deepest then
     door.fail("%s %s, so it cannot be stored.", plain.path(walk.name, walk.keys, depth),
-      walk.open[value] and "is a table that contains itself" or "is nested deeper than " .. plain.deepest)
+      depth < plain.deepest and "is a table that contains itself" or "is nested deeper than " .. plain.deepest)
+  elseif walk.flat[value] and depth <= walk.depths[value] then
+    count_tables(walk, walk.sizes[value])
+    return walk.flat[value]
   end
-  walk.open[value], walk.tables = true, walk.tables + 1
-  if walk.tables % TABLES_BETWEEN_CHECKS == 0 then
-    files.check_memory(walk.tables * TABLE_BYTES, "storing " .. walk.name)
-  end
-  local class = plain.class_of(value)
+  local class, before = plain.class_of(value), walk.tables
+  walk.flat[value] = false
+  count_tables(walk, 1)
   local fields = flatten_fields(class and class.__store and class.__store(value) or value, walk, depth)
-  walk.open[value] = nil
-  return class and setmetatable({ class.__name, class.__version or 1, fields }, Box) or fields
+  walk.flat[value] = class and setmetatable({ class.__name, class.__version or 1, fields }, Box) or fields
+  walk.sizes[value], walk.depths[value] = walk.tables - before, depth
+  return walk.flat[value]
 end
 
 ---The plain form of a value, which shares what needs no change. Metatables other than Mori's are dropped.
@@ -196,7 +211,7 @@ end
 ---@param name string What an error calls it.
 ---@return any
 function plain.flatten(value, name)
-  return flatten(value, { name = name, keys = {}, open = {}, tables = 0 }, 0)
+  return flatten(value, { name = name, keys = {}, flat = {}, sizes = {}, depths = {}, tables = 0, checked = 0 }, 0)
 end
 
 ---@param box mori.io.Box

@@ -3,6 +3,8 @@ local mori = require "mori"
 local door = require "mori.door"
 local plain = require "mori.io.plain"
 
+local SHOWN = 8
+
 ---One point of a sweep.
 ---@class mori.sweep.Point
 ---@field params any Its parameters.
@@ -20,15 +22,24 @@ local Results = door.class("mori.sweep.Results", { version = 1 })
 
 local results = {}
 
+---A value, with the first few fields of a plain table.
+---@param value any
+---@return string
+local function shown(value)
+  if type(value) ~= "table" or getmetatable(value) then
+    return door.show(value)
+  end
+  local keys, fields = plain.sorted_keys(value), {}
+  for i = 1, math.min(#keys, SHOWN) do
+    fields[i] = (keys[i] == i and "" or tostring(keys[i]) .. " = ") .. door.show(value[keys[i]])
+  end
+  return ("{ %s%s }"):format(table.concat(fields, ", "), #keys > SHOWN and ", ..." or "")
+end
+
 ---@param point mori.sweep.Point
 ---@return string
 function results.failure(point)
-  local params, shown = point.params, {}
-  for i, key in ipairs(type(params) == "table" and plain.sorted_keys(params) or {}) do
-    shown[i] = ("%s = %s"):format(key, door.show(params[key]))
-  end
-  return ("the point %s failed: %s"):format(shown[1] and "{ " .. table.concat(shown, ", ") .. " }" or door.show(params),
-    point.error)
+  return ("the point %s failed: %s"):format(shown(point.params), point.error)
 end
 
 local Failed = {}
@@ -132,8 +143,13 @@ end
 
 ---@return string
 function Results:__tostring()
-  return ("sweep of %d point%s%s"):format(#self, #self == 1 and "" or "s",
-    self.failed > 0 and (", of which %d failed"):format(self.failed) or "")
+  local failed = self.failed > 0 and (", of which %d failed"):format(self.failed) or ""
+  local lines = { ("sweep of %d point%s%s"):format(#self, #self == 1 and "" or "s", failed) }
+  for i = 1, math.min(#self, SHOWN) do
+    local point = self[i]
+    lines[i + 1] = ("  %s -> %s"):format(shown(point.params), point.error and "failed" or shown(point.value))
+  end
+  return table.concat(lines, "\n") .. (#self > SHOWN and "\n  ..." or "")
 end
 
 return results

@@ -21,7 +21,7 @@ describe("saving to HDF5", function()
     path = folder .. "/a.h5"
   end)
 
-  it("and the encoding of sweeps both give back any data, bit for bit", function()
+  it("and the encoding of sweeps both give back any data, bit for bit #slow", function()
     math.randomseed(3)
     local values = {}
     for i = 1, 400 do
@@ -71,11 +71,16 @@ describe("saving to HDF5", function()
 
   it("names what cannot be stored, and keeps the earlier file", function()
     mori.save(path, { x = 1 })
-    local circle, deep = {}, {}
+    local circle, deep, endless = {}, {}, {}
     circle.inner = { circle }
     for _ = 1, 100 do
       deep = { deep }
     end
+    for _ = 1, 60 do
+      endless = { endless, endless }
+    end
+    support.fails(function() mori.save(path, endless) end, "storing the value needs about")
+    support.fails(function() mori.save(folder .. "/a.npy", { x = 1 }) end, ".npy holds one array")
     support.fails(function() mori.save(path, { a = { 1, print } }) end, "value.a[2] is a function")
     support.fails(function() mori.save(path, circle) end, "value.inner[1] is a table that contains itself")
     support.fails(function() mori.save(path, deep) end, "nested deeper than 100")
@@ -87,7 +92,7 @@ describe("saving to HDF5", function()
     assert.same(deep[1], reloaded(deep[1]))
   end)
 
-  it("leaves the earlier file whole when the disk is full, in each format", function()
+  it("leaves the earlier file whole when the disk is full, in each format #native", function()
     local script = samples.write(support.scratch() .. "/full.lua", [[
       local mori, many = require "mori", {}
       for i = 1, 3000 do many["x" .. i] = "text" end
@@ -103,7 +108,7 @@ describe("saving to HDF5", function()
     assert.same({ "", 0, "a.csv\na.h5\na.npy\n" }, { output, status, listing() })
   end)
 
-  it("leaves a whole file whenever it is killed", function()
+  it("leaves a whole file whenever it is killed #slow #native", function()
     mori.save(path, { x = mori.zeros(300000) })
     local script = samples.write(folder .. "/loop.lua",
       "for i = 1, 1e4 do require'mori'.save(arg[1], { x = require'mori'.zeros(300000) + i }) end")
@@ -149,7 +154,7 @@ describe("saving to HDF5", function()
   end)
 end)
 
-describe("h5py", function()
+describe("h5py #slow", function()
   local python = "/usr/bin/python3"
   if select(2, support.run(python .. " -c 'import h5py'")) ~= 0 then
     return pending "is not installed"

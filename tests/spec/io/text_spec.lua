@@ -210,6 +210,17 @@ describe("saving text", function()
     assert.equal('x,"y, z"\n1.0,2.0\n', saved(mori.load(path)))
   end)
 
+  it("takes rows of words and numbers, and a run", function()
+    assert.equal('1,"a"\n2,"b"\n', saved { { 1, "a" }, { 2, "b" } })
+    local op = mori.op
+    local run = mori.heom.solve { H = op.sx, baths = {}, rho0 = op.projector(2, 1), times = { 0, 1 },
+      observe = { sz = op.sz } }
+    assert.matches("^times,expect/sz,rho_re_1_1,", saved(run))
+    support.near({ 1, math.cos(2) }, mori.load(path):column "expect/sz", 1e-4)
+    saved { ["300 K"] = { 1 }, ["400 K"] = { 2 } }
+    assert.same({ "300 K", "400 K" }, mori.load(path).names)
+  end)
+
   it("keeps formulas, quotes and line ends as text", function()
     local labels = { "=1+1", "+A1", "-x", "@SUM(1)", "'=1", "12", "NA", 'a "b"', "two\nlines", "`date`", "#1" }
     local text = saved { ["=name"] = labels, x = mori.linspace(0, 1, #labels) }

@@ -40,7 +40,7 @@ describe("a rank", function()
   end)
 end)
 
-describe("under Open MPI", function()
+describe("under Open MPI #slow #native", function()
   if not support.run("mpirun --version"):find "Open MPI" then
     return pending "which is not installed"
   end

@@ -79,7 +79,7 @@ describe("a stored sweep", function()
     assert.equal(1, mori.sweep { points = { { file = io.tmpfile() } }, run = function() return 1 end }[1].value)
   end)
 
-  it("recomputes a damaged or torn record, and keeps those after it", function()
+  it("recomputes a damaged or torn record, and keeps those after it #slow", function()
     local right = sweep(draw):stack():totable()
     local bytes = samples.read(store)
     for at = 20, #bytes, 23 do
@@ -116,7 +116,7 @@ describe("a stored sweep", function()
       folder, name))
   end
 
-  it("ends as an unbroken one does, after being killed again and again", function()
+  it("ends as an unbroken one does, after being killed again and again #slow #native", function()
     launch("", "whole")
     for kill = 1, 12 do
       launch(("timeout --foreground -s KILL %.3f"):format(0.02 + 0.003 * kill), "broken")
@@ -125,7 +125,7 @@ describe("a stored sweep", function()
     assert.is_true(samples.read(folder .. "/whole.npy") == samples.read(folder .. "/broken.npy"))
   end)
 
-  it("loses nothing to a full disk", function()
+  it("loses nothing to a full disk #native", function()
     assert.matches("The points in it are safe", (launch("trap '' XFSZ; ulimit -f 100;", "full")))
     local kept = #mori.load(folder .. "/full")
     assert.is_true(kept > 40)

@@ -22,7 +22,7 @@ describe("a sweep", function()
       values[i] = point.value
     end
     assert.same({ { "1.0x", "1.0y", "2.0x", "2.0y" }, { a = "x", Z = 2 } }, { values, results[3].params })
-    assert.equal("sweep of 4 points", tostring(results))
+    assert.matches("^sweep of 4 points\n  { Z = 1, a = 'x' } %-> '1.0x'\n", tostring(results))
   end)
 
   it("brings back any data, and nothing else", function()
@@ -61,6 +61,18 @@ describe("a sweep", function()
     assert.same({ { 11, 21 }, { 12, 22 } }, nested:stack(function(inner) return inner:stack() end):totable())
   end)
 
+  it("runs in a coroutine, where a point that yields or raises a table only fails", function()
+    local output, status = run [[
+      local function misuse(how) return how == "yield" and coroutine.yield() or error {} end
+      local function sweep() return mori.sweep { points = { "yield", "raise" }, run = misuse } end
+      local forked = coroutine.wrap(sweep)()
+      local inline = mori.sweep { points = { 1 }, run = function() return coroutine.wrap(sweep)() end }[1].value
+      for _, results in ipairs { forked, inline } do
+        assert(results[1].error:find "attempt to yield" and results[2].error == "a table")
+      end]]
+    assert.equal(0, status, output)
+  end)
+
   it("works after threads have run, and leaves them working", function()
     local function work()
       return mori.exp(mori.zeros(2000000)):sum()
@@ -89,7 +101,7 @@ describe("a sweep", function()
     end
   end)
 
-  it("stops at Ctrl-C", function()
+  it("stops at Ctrl-C #native", function()
     local output, status = run [[
       local parent = io.popen "echo $PPID":read "n"
       mori.sweep { points = { 1, 2 }, run = function() os.execute("kill -INT " .. parent) while true do end end }]]
