@@ -13,7 +13,7 @@ local NOVEL = 2
 ---The fewest trajectories whose errors say enough.
 local FEWEST = 8
 ---The default `tol` lies between these shares of the data's range.
-local TIGHTEST, LOOSEST = 0.004, 0.1
+local TIGHTEST, LOOSEST = 0.004, 0.05
 
 ---@class mori.forecast.Calibration
 ---@field gain number The typical error, over the root of the predictive variance.
@@ -53,6 +53,13 @@ function calibration.fit(held)
     count = #sizes,
     error = sizes:mean(),
   }
+end
+
+---Widens the error bars until they would have covered these errors too.
+---@param fitted mori.forecast.Calibration
+---@param misses mori.Array In standard deviations.
+function calibration.widen(fitted, misses)
+  fitted.profile = fitted.profile * math.max(quantile(misses:flatten(), COVERAGE) --[[@as number]] / 2, 1)
 end
 
 ---@param fitted mori.forecast.Calibration

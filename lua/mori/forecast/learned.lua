@@ -4,6 +4,7 @@ local ensemble = require "mori.forecast.ensemble"
 local exponentials = require "mori.forecast.exponentials"
 local mori = require "mori"
 local step = require "mori.forecast.step"
+local system = require "mori.krr.system"
 
 ---The methods that learn from a training set: "direct", "parameters" and "step".
 ---
@@ -14,6 +15,8 @@ local learned = {}
 
 ---The most components of a start that the kernels see.
 local INPUTS = 40
+---Tuning flatters the held-out errors of a training set of between these sizes, so its error bars are checked.
+local FEWEST_CHECKED, MOST_CHECKED, FOLDS = 5, 300, 5
 
 ---@class mori.forecast.Level
 ---@field members mori.krr.Fit[]
@@ -28,6 +31,8 @@ local INPUTS = 40
 ---@field channels integer
 ---@field range number Of the training data.
 ---@field clean mori.forecast.Level
+
+---@alias mori.forecast.Given { stepper?: mori.forecast.Stepper, space?: mori.forecast.Components }
 
 ---@type table<mori.forecast.Learned, table<number, mori.forecast.Level>>
 local noisy_levels = setmetatable({}, { __mode = "k" })
@@ -83,9 +88,9 @@ end
 ---@param inputs mori.Array Starts, or parameters with their `space`.
 ---@param futures mori.Array [trajectory][time][channel]
 ---@param options mori.forecast.Options
----@param extra { stepper?: mori.forecast.Stepper, space?: mori.forecast.Components }
+---@param extra mori.forecast.Given
 ---@return mori.forecast.Learned
-function learned.fit(inputs, futures, options, extra)
+local function assemble(inputs, futures, options, extra)
   local rows = futures:reshape{ #futures, -1 }
   local whole = extra.space and rows or mori.concat({ inputs, rows }, { axis = 2 })
   rows = extra.stepper and whole or rows
@@ -171,6 +176,36 @@ function learned.forecast(state, inputs, steps, noise)
     doubts = doubts,
     tol = calibration.tol(level.calibration, math.max(growth(state.steps, steps - state.steps), 1), state.range),
   }
+end
+
+---The errors, in standard deviations, of each fold's forecasts by a model tuned and calibrated without it.
+---@param inputs mori.Array
+---@param futures mori.Array
+---@param options mori.forecast.Options
+---@param extra mori.forecast.Given
+---@return mori.Array
+local function nested_misses(inputs, futures, options, extra)
+  local order, misses = system.shuffled(#inputs, options.seed or 0), {}
+  for fold = 1, FOLDS do
+    local held, kept = order:slice{ fold, -1, FOLDS }, order:select((mori.range(1, #order) % FOLDS):ne(fold % FOLDS))
+    local state = assemble(inputs:take(kept), futures:take(kept), options, extra)
+    local batch = learned.forecast(state, inputs:take(held), state.steps, 0)
+    misses[fold] = (batch.values - futures:take(held)):abs() / (batch.std + 1e-12 * state.range + 1e-300)
+  end
+  return mori.concat(misses)
+end
+
+---@param inputs mori.Array Starts, or parameters with their `space`.
+---@param futures mori.Array [trajectory][time][channel]
+---@param options mori.forecast.Options
+---@param extra mori.forecast.Given
+---@return mori.forecast.Learned
+function learned.fit(inputs, futures, options, extra)
+  local state = assemble(inputs, futures, options, extra)
+  if not extra.stepper and #inputs >= FEWEST_CHECKED and #inputs <= MOST_CHECKED then
+    calibration.widen(state.clean.calibration, nested_misses(inputs, futures, options, extra))
+  end
+  return state
 end
 
 return learned

@@ -7,6 +7,7 @@ local series = { finite = system.finite }
 
 ---The most steps in a memory or a forecast.
 local MOST_STEPS = 10000000
+local LARGEST = 1e30
 ---How far a time may lie from its place on an even grid, in steps. Files round their times.
 local JITTER = 0.01
 
@@ -116,6 +117,10 @@ function series.read(array, name, times, dt)
     door.fail("the time step is missing; give dt or times.")
   end
   local values, point = as_channels(array, name)
+  local largest = math.max(values:max(), -values:min())
+  if largest > LARGEST then
+    door.fail("%s holds a value of size %g, and the limit is %g. Change its units.", name, largest, LARGEST)
+  end
   return { values = values, point = point, dt = dt, origin = origin }
 end
 

@@ -239,5 +239,6 @@ end
 ---@param options mori.krr.Farthest
 ---@return integer[]
 function krr.farthest(options)
-  return native.farthest(as_matrix(options.x, "x"), options.count, options.given or {})
+  local given = options.given or {}
+  return native.farthest(as_matrix(options.x, "x"), options.count, table.move(given, 1, #given, 1, {}))
 end

@@ -122,7 +122,7 @@ describe("other people's files", function()
   end)
 end)
 
-describe("the studies #slow", function()
+describe("the studies", function()
   it("split the paper's grid into 450 and 50", function()
     for epsilon = 0, 1 do
       local training, held_out = forecast.spin_boson.grid(epsilon)
@@ -130,19 +130,19 @@ describe("the studies #slow", function()
     end
   end)
 
-  it("forecast the spin-boson model better directly than by steps", function()
+  it("forecast the spin-boson model better directly than by steps #slow", function()
     local results = mori.recipes.spin_boson{ every = 13, rank = 200, tol = 1e-4, horizon = 10, to = 12, quiet = true }
     for _, study in pairs(results) do
       assert.is_true(study.errors.direct.mae < study.errors.step.mae and study.errors.step.mae < 0.05)
     end
   end)
 
-  it("learn actively", function()
+  it("learn actively #slow", function()
     local results = mori.recipes.active_learning{ budget = 28, tol = 1e-3, horizon = 6, quiet = true }
     assert.is_true(#results.chosen == 28 and results.errors[#results.errors] < 0.01)
   end)
 
-  it("forecast the FMO complex", function()
+  it("forecast the FMO complex #slow", function()
     local results = mori.recipes.fmo_forecast{
       lambda = { 5, 10 }, training = 8, tests = 1, memory = 100, to = 200, tol = 1e-2, quiet = true,
     }
