@@ -64,9 +64,28 @@ static void require_real(lua_State *L, const along *a, bool needs_elements) {
   }
 }
 
+static size_t count_true(const mori_array *mask) {
+  const uint8_t *truth = mask->data;
+  const size_t size = mori_array_size(mask);
+  size_t count = 0, i = 0;
+  for (uint64_t eight; i + sizeof eight <= size; i += sizeof eight) {
+    const uint64_t ones = 0x0101010101010101;
+    memcpy(&eight, truth + i, sizeof eight);
+    count += (eight & ones) * ones >> 56; /* the product adds the bytes up in the highest */
+  }
+  for (; i < size; i++) {
+    count += truth[i] & 1;
+  }
+  return count;
+}
+
 static int reduce(lua_State *L) {
   static const char *const names[] = {"sum", "squares", "min", "max", NULL};
   const mori_reduction how = (mori_reduction)luaL_checkoption(L, 2, NULL, names);
+  if (how == MORI_SUM && lua_isnoneornil(L, 3) && mori_lua_box(L, 1)->array.type == MORI_BOOLEAN) {
+    lua_pushnumber(L, (double)count_true(read_along(L, MORI_BOOLEAN, 3).array));
+    return 1;
+  }
   along a = read_along(L, MORI_REAL, 3);
   const mori_type type = a.array->type;
   const double *centre = NULL;
@@ -161,16 +180,11 @@ static int take(lua_State *L) {
 static int find(lua_State *L) {
   const mori_array *mask = mori_lua_dense(L, 1, MORI_BOOLEAN, MORI_ANY_RANK, "the mask");
   const uint8_t *truth = mask->data;
-  const size_t size = mori_array_size(mask);
-  size_t count = 0;
-#pragma omp simd reduction(+ : count)
-  for (size_t i = 0; i < size; i++) {
-    count += truth[i] != 0;
-  }
+  const size_t count = count_true(mask);
   double *out = mori_lua_new_array(L, MORI_REAL, 1, &count)->data;
   for (size_t i = 0, found = 0; found < count; i++) {
     out[found] = (double)(ptrdiff_t)(i + 1);
-    found += truth[i] != 0;
+    found += truth[i] & 1;
   }
   return 1;
 }
