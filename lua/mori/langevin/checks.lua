@@ -46,10 +46,13 @@ function checks.density(data, model)
     shares[k] = stochastic.histogram({ values = part, period = data.period }, bins) / #part
   end
   local simulated, measured = mori.stack(shares), stochastic.histogram(data, bins) / data.count
-  local expected, error = surrogate.expect(simulated:cumsum{ axis = 2 }, data, model)
-  local cumulative = measured:cumsum()
+  -- Averaging over neighbours smooths the stairs of coarsely rounded samples.
+  local offset = mori.range(1, bins.count) - mori.range(1, bins.count):reshape{ -1, 1 }
+  local accumulate = ((offset + 2) / 3):clip(0, 1)
+  local cumulative = measured:matmul(accumulate)
+  local expected, error = surrogate.expect(simulated:matmul(accumulate), data, model)
   local check, worst = evidence.judge{ name = "density", difference = cumulative - expected,
-    error = error + 2 / data.count, limit = DENSITY_LIMIT }
+    error = mori.full(bins.count, math.sqrt(error:max() ^ 2 + 0.25 / data.count)), limit = DENSITY_LIMIT }
 
   local width = (bins.high - bins.low) / bins.count
   local x = mori.linspace(bins.low + width / 2, bins.high - width / 2, bins.count)

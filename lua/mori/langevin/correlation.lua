@@ -9,6 +9,7 @@ local correlation = {}
 
 ---The discrepancies that are tolerated in the correlation of a series, and in that of its noise.
 local LIMIT, WHITENESS_LIMIT = 0.05, 0.1
+local FEWEST_PAIRS = 30
 local MOST_LAGS, WHITENESS_LAGS = 4096, 12
 ---The tail is averaged from the decay time to these multiples of it. So few numbers need less significance.
 local TAILS, TAIL_SIGNIFICANCE = { 3, 6, 12 }, 3.5
@@ -44,16 +45,19 @@ local function products(series, last, centre)
   return total --[[@as mori.Array]], count --[[@as mori.Array]]
 end
 
----The autocorrelation of data as sums and weights, each [block][lag].
+---The autocorrelation of data at the lags 0 to `last`, and its error from their own scatter.
 ---@param data mori.Series
 ---@param last integer
----@return mori.Array
----@return mori.Array
+---@return mori.Array values
+---@return mori.Array error No less than for independent pairs; NaN where there are too few of them.
 local function measured(data, last)
   local sums, pairs = products(data, last, function(values)
     return values, data.period and data:with(values).mean or data.mean
   end)
-  return sums, pairs * sums:slice({}, { 1, 1 }) / mori.maximum(pairs:slice({}, { 1, 1 }), 1)
+  local variances = sums:slice({}, { 1, 1 }) / mori.maximum(pairs:slice({}, { 1, 1 }), 1)
+  local values, scatter = stochastic.block_mean(sums, pairs * variances)
+  local count = pairs:sum{ axis = 1 }
+  return values, mori.where(count:ge(FEWEST_PAIRS), mori.maximum(scatter, count ^ -0.5), 0 / 0)
 end
 
 ---The autocorrelation of each part of a surrogate about its own mean, as [part][lag].
@@ -132,7 +136,7 @@ end
 ---@return mori.langevin.Check
 function correlation.check(data, model)
   local last = math.max(math.min(math.min(data.longest, model.longest) * (data.tracks > 1 and 3 or 2) // 4, MOST_LAGS), 1)
-  local all_values, all_scatter = stochastic.block_mean(measured(data, last))
+  local all_values, all_scatter = measured(data, last)
   local known = all_values:isfinite() & all_scatter:isfinite()
   local parts = simulated(model, last)
   all_values, all_scatter = mori.where(known, all_values, parts:mean{ axis = 1 }), mori.where(known, all_scatter, 0)
@@ -179,10 +183,9 @@ function correlation.whiteness(residuals, lag, model)
   local apart = residuals:thinned(lag)
   local last = math.min(WHITENESS_LAGS, apart.longest - 1)
   local times = mori.linspace(0, last * apart.dt, last + 1)
-  local values, scatter = stochastic.block_mean(measured(apart, last))
-  local expected = model and stochastic.block_mean(measured(model, last)) or mori.where(times:eq(0), 1, 0)
-  local least = math.sqrt(1 / apart.count + (model and 1 / model.count or 0))
-  local error = mori.where(scatter:gt(least), scatter, least)
+  local values, scatter = measured(apart, last)
+  local expected = model and measured(model, last) or mori.where(times:eq(0), 1, 0)
+  local error = (scatter ^ 2 + (model and 1 / model.count or 0)):sqrt()
   local check, worst =
     evidence.judge{ name = "residuals", difference = values - expected, error = error, limit = WHITENESS_LIMIT }
   check.panel = { { times, values, error = 2 * error, style = "points", label = "data" },

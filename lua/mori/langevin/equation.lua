@@ -18,6 +18,7 @@ local equation = {}
 ---@field noise_error number Its standard error; 0 if it was not fitted.
 ---@field lags integer[] The lags that were fitted, in samples.
 ---@field relaxation_time? number In which the data's correlation falls by e, if it does.
+---@field relaxations number How many of those the data hold; 0 if they do not relax.
 ---@field dt number
 ---@field period? number
 ---@field samples integer
@@ -32,6 +33,7 @@ local Equation = door.class("mori.langevin.Equation", { version = 1 })
 equation.studies = setmetatable({}, { __mode = "k" })
 
 local SHOWN_POINTS = 21
+local FEW_RELAXATIONS = 30
 local ROLES = { "drift", "diffusion" }
 
 ---@param s mori.langevin.Study
@@ -57,6 +59,7 @@ function equation.new(s, found, options)
     coefficients = {}, errors = {}, terms = {}, x = shown_points(s, found), noise = noise,
     noise_error = math.sqrt(found.noise + found.noise_error) - noise, lags = found.lags,
     relaxation_time = s.scales.relaxation and s.scales.relaxation * dt, dt = dt, period = s.grid.period,
+    relaxations = s.scales.relaxation and #s.series.values / s.time or 0,
     samples = s.series.count, grid = s.grid, count = s.count,
     curves = { drift = found.drift, diffusion = found.diffusion },
     parameters = { method = options.method or "likelihood", forced = s.force ~= nil, sparse = options.sparse == true },
@@ -147,6 +150,9 @@ function Equation:__tostring()
   lines[#lines + 1] = ("  from %d samples, at lags of %.4g to %.4g; %s"):format(self.samples, self.lags[1] * self.dt,
     self.lags[#self.lags] * self.dt, self.relaxation_time and ("the data relax in %.3g"):format(self.relaxation_time)
       or "the data do not relax within the series")
+  if self.relaxations < FEW_RELAXATIONS then
+    lines[#lines + 1] = "  the data hold few relaxation times, so any restoring force comes out too strong"
+  end
   return table.concat(lines, "\n")
 end
 

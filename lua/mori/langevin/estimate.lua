@@ -14,6 +14,7 @@ local estimate = {}
 ---@field diffusion mori.langevin.Basis
 ---@field kept? table<string, integer[]> For "drift" and "diffusion", the only terms that may differ from 0.
 ---@field noise? number A known standard deviation of the measurement noise.
+---@field loud? number If noise makes up much of the variance of the series, its share of it, roughly.
 ---@field time number The relaxation time in samples, or a time that it exceeds.
 
 ---@class mori.langevin.Estimate
@@ -22,6 +23,7 @@ local estimate = {}
 ---@field noise number The variance of the measurement noise.
 ---@field noise_error number Its standard error.
 ---@field lags integer[]
+---@field smooth? boolean Whether the data would have the variance of the noise negative.
 ---@field ansatz mori.langevin.Ansatz What was fitted.
 
 ---One curve's part in a native problem.
@@ -29,12 +31,13 @@ local estimate = {}
 ---@field terms mori.Array [parameter][node]
 ---@field back mori.Array From the parameters to the coefficients, in the units of the series.
 ---@field penalty mori.Array
----@field one mori.Array The parameters that come nearest to the constant 1.
 
 ---Terms whose Gram matrix is this ill-conditioned cannot be told apart.
 local DEPENDENT = 1e-13
----A prior of D to this power keeps a binned diffusion positive where the data say little.
-local BARRIER = 0.5
+---A prior of the geometric mean of D to this power keeps a binned diffusion positive where the data say little.
+local BARRIER = 0.25
+---In standard errors.
+local NOISE_SIGNIFICANCE = 2
 
 ---A matrix S with S S^T equal to the given symmetric one, whose rows may be of any scales.
 ---@param matrix mori.Array
@@ -60,7 +63,7 @@ local function design(role, ansatz, from, bend)
   local terms, back = basis.evaluate(b, grid.nodes(from.grid)), mori.eye(#b.names)
   local unit = grid.width(from.grid) ^ (role == "drift" and 1 or 2) / from.dt
   if b.kind == "knots" then
-    return { terms = terms, back = unit * back, penalty = basis.roughness(b) / bend ^ 2, one = mori.ones(#terms) }
+    return { terms = terms, back = unit * back, penalty = basis.roughness(b) / bend ^ 2 }
   elseif kept then
     terms, back = terms:take(kept), back:take(kept)
   end
@@ -73,8 +76,7 @@ local function design(role, ansatz, from, bend)
   end
   local whiten = mori.linalg.inv(root)
   terms = whiten:matmul(terms)
-  return { terms = terms, back = unit * whiten:matmul(back):transpose(), penalty = mori.zeros{ #terms, #terms },
-    one = terms:slice({}, inner):matmul(share) }
+  return { terms = terms, back = unit * whiten:matmul(back):transpose(), penalty = mori.zeros{ #terms, #terms } }
 end
 
 ---@param from mori.langevin.Increments
@@ -84,13 +86,62 @@ end
 ---@return mori.langevin.Design diffusion
 local function designs(from, ansatz, diffusion)
   local spread = from.grid.bins / 8
-  local bend = 3 * math.max(3 * diffusion / spread, spread / ansatz.time)
+  local bend = math.max(3 * diffusion / spread, spread / ansatz.time)
   local drift
   if ansatz.kept and #ansatz.kept.drift == 0 then
     drift = { terms = mori.zeros{ 0, from.grid.bins + 1 }, back = mori.zeros{ #ansatz.drift.names, 0 },
-      penalty = mori.zeros{ 0, 0 }, one = mori.zeros(0) }
+      penalty = mori.zeros{ 0, 0 } }
   end
-  return drift or design("drift", ansatz, from, bend), design("diffusion", ansatz, from, diffusion)
+  return drift or design("drift", ansatz, from, bend), design("diffusion", ansatz, from, diffusion / 2)
+end
+
+---The parameters whose curve comes nearest to some values, each given times the count of its bin.
+---@param part mori.langevin.Design
+---@param from mori.langevin.Increments
+---@param sums mori.Array
+---@return mori.Array
+local function nearest(part, from, sums)
+  if #part.terms == 0 then
+    return mori.zeros(0)
+  end
+  local terms = (part.terms:slice({}, { 1, -2 }) + part.terms:slice({}, { 2, -1 })) / 2
+  local gram = (terms * from.count[1]):matmul(terms:transpose()) + from.scatter[1] / from.lags[1] ^ 2 * part.penalty
+  return (mori.linalg.lstsq(gram, terms:matmul(sums)))
+end
+
+---Where the search starts, in bins and samples: from the moments at the first lag or, under loud noise,
+---from an equilibrium that relaxes as the data do.
+---@param from mori.langevin.Increments
+---@param ansatz mori.langevin.Ansatz
+---@return number diffusion
+---@return mori.Array drift In each bin, times its count.
+---@return number noise
+local function first_guess(from, ansatz)
+  local count, lag = from.count[1], from.lags[1]
+  if not ansatz.loud then
+    return from.scatter[1] / (2 * lag), increments.sum(from.sums, "first"):slice({}, 1):sum{ axis = 1 } / lag, 0
+  end
+  local variance = count:sum() / count:matmul(from.score[1] ^ 2)
+  local rate = variance / ansatz.time
+  return (1 - ansatz.loud) * rate, rate * count * from.score[1], ansatz.loud * variance
+end
+
+---Noise that is not significant is more likely absent, and then only spoils the other parameters. So they
+---are fitted again without it. Their errors still allow for it, and for the distance between the two fits.
+---@param problem table
+---@return mori.Array? parameters
+---@return any covariance Or the reason for a failure.
+---@return boolean? smooth
+local function solve(problem)
+  local free, covariance = native.fit(problem)
+  local last = #problem.guess
+  if not free or problem.fixed_noise or free[last] == 0 or free[last] ^ 2 > NOISE_SIGNIFICANCE ^ 2 * covariance[last][last] then
+    return free, covariance, free and free[last] == 0
+  end
+  problem.fixed_noise, problem.guess = true, free:copy()
+  problem.guess[last] = 0
+  local quiet = native.fit(problem) or free
+  return quiet, covariance + mori.linalg.outer(quiet - free, quiet - free), false
 end
 
 ---The same ansatz, with noise of a known size.
@@ -108,7 +159,7 @@ end
 ---@return string? failure
 function estimate.likelihood(from, ansatz)
   local area = grid.width(from.grid) ^ 2
-  local rough = from.scatter[1] / (2 * from.lags[1])
+  local rough, pull, noise = first_guess(from, ansatz)
   local drift, diffusion = designs(from, ansatz, rough)
   local count = #drift.terms + #diffusion.terms + 1
   local of_drift, of_diffusion = { 1, #drift.terms }, { #drift.terms + 1, count - 1 }
@@ -117,12 +168,13 @@ function estimate.likelihood(from, ansatz)
   penalty:slice(of_drift, of_drift):assign(drift.penalty)
   penalty:slice(of_diffusion, of_diffusion):assign(diffusion.penalty)
   local barrier = mori.zeros(count)
-  barrier:slice(of_diffusion):assign(ansatz.diffusion.kind == "knots" and BARRIER or 0)
-  local parameters, covariance = native.fit(increments.pose(from, {
+  barrier:slice(of_diffusion):assign(ansatz.diffusion.kind == "knots" and BARRIER / #diffusion.terms or 0)
+  local parameters, covariance, smooth = solve(increments.pose(from, {
     sums = from.sums, weights = from.weights / #from.lags, penalty = penalty, barrier = barrier,
     basis = mori.concat{ drift.terms, diffusion.terms }, drift_terms = #drift.terms,
     fixed_noise = ansatz.noise ~= nil,
-    guess = mori.concat{ 0 * drift.one, rough * diffusion.one, { (ansatz.noise or 0) ^ 2 / area } },
+    guess = mori.concat{ nearest(drift, from, pull), nearest(diffusion, from, rough * from.count[1]),
+      { ansatz.noise and ansatz.noise ^ 2 / area or noise } },
   }))
   if not parameters then
     return nil, covariance
@@ -140,6 +192,7 @@ function estimate.likelihood(from, ansatz)
     noise_error = math.sqrt(covariance[count][count]) * area,
     lags = from.lags,
     ansatz = ansatz,
+    smooth = smooth,
   }
 end
 

@@ -37,14 +37,18 @@ local langevin = door.namespace "mori.langevin"
 
 local FEWEST_KNOTS, MOST_KNOTS, MOST_TERMS = 3, 64, 64
 local SAMPLES_PER_TERM = 10
+---Noise is loud if it makes up this share of the variance.
+local LOUD = 0.3
 
----Knots over the well-sampled range, more of them as the series holds more relaxation times.
+---Knots over the well-sampled range, more of them as the series holds more relaxation times. But the n-th mode
+---of the equation relaxes about n times as fast as the first, so a coarse step leaves few of them visible.
 ---@param s mori.langevin.Study
 ---@param wanted? integer
 ---@return mori.langevin.Basis
 local function binned(s, wanted)
   local independent = s.series.count / s.time
-  local count = wanted or math.floor(math.min(math.max(1.5 * independent ^ 0.25, 5), 20))
+  local visible = math.log(s.series.count) / (2 * math.max(s.scales.first_decay, 0))
+  local count = wanted or math.floor(math.max(math.min(math.max(1.5 * independent ^ 0.25, 5), visible, 20), FEWEST_KNOTS))
   if count < FEWEST_KNOTS or count > MOST_KNOTS then
     door.fail("bins = %d must be from %d to %d.", count, FEWEST_KNOTS, MOST_KNOTS)
   elseif s.grid.winds then
@@ -79,6 +83,8 @@ local function ansatz_for(s, options)
   end
   -- Noise is told from motion by how the correlation falls from one lag to the next.
   ansatz.noise = options.noise or ((s.scales.correlated < 2 or #s.ladder < 2) and 0 or nil)
+  local lost = 1 - s.scales.first_correlation * math.exp(math.max(s.scales.first_decay, 0) * s.ladder[1])
+  ansatz.loud = ansatz.noise ~= 0 and lost > LOUD and lost or nil
   return ansatz
 end
 

@@ -12,7 +12,8 @@ local grid = {}
 ---@field cut? number Where the angle was wrapped when it was measured: its lowest value.
 ---@field winds boolean Whether the angle goes all the way round. If not, it is fitted on a line.
 
-local BINS = 128
+---The width of the bins biases a fit by 0.05%, or with half as many by 0.2%, which short series cannot show.
+local BINS, SHORT = 128, 1e5
 ---Rare samples beyond this many standard deviations start no increment, so that the bins stay fine.
 local REACH = 8
 ---An angle that never visits this share of the circle does not wind.
@@ -51,18 +52,18 @@ end
 ---@return mori.langevin.Grid
 ---@return mori.Series
 function grid.new(series)
-  local period, cut = series.period, nil
+  local period, cut, bins = series.period, nil, series.count < SHORT and BINS // 2 or BINS
   if period then
     cut = series:range()
     local gap = unvisited(series, cut)
     if not gap then
-      return { low = cut, high = cut + period, bins = BINS, period = period, cut = cut, winds = true }, series
+      return { low = cut, high = cut + period, bins = bins, period = period, cut = cut, winds = true }, series
     end
     series = series:with(grid.wrap(series.values, gap, period))
   end
   local reach = REACH * math.sqrt(series.variance)
   local low, high = math.max(series.min, series.mean - reach), math.min(series.max, series.mean + reach)
-  return { low = low, high = high, bins = BINS, period = period, cut = cut, winds = false }, series
+  return { low = low, high = high, bins = bins, period = period, cut = cut, winds = false }, series
 end
 
 ---Values as they lie on the grid: angles are moved into the period that is centred on it.

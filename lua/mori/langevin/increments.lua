@@ -1,9 +1,9 @@
 ---The increments of a series at several lags, summed by block of time and by the bin that they start
 ---in. Everything here is measured in bins and samples, so that no unit or offset matters.
-local basis = require "mori.langevin.basis"
 local grid = require "mori.langevin.grid"
 local mori = require "mori"
 local native = require "mori.native.langevin"
+local score = require "mori.langevin.score"
 local stochastic = require "mori.native.stochastic"
 
 local increments = {}
@@ -108,27 +108,6 @@ local function raw_sums(series, g, lags, blocks, forcing)
   return mori.stack(by_lag, { axis = 2 }), strides
 end
 
----Score matching: the smooth s for which the mean of s f + f' over the starts vanishes for each f of a
----basis. It takes no model and no equilibrium, and coarsely rounded samples do it no harm.
----@param g mori.langevin.Grid
----@param count mori.Array [lag][bin]
----@return mori.Array score
----@return mori.Array slope
-local function match_scores(g, count)
-  local knots = math.floor(math.min(math.max(count[1]:sum() ^ 0.2, 4), 16))
-  local smooth = basis.knots(knots, 0, g.bins, g.winds and g.bins or nil)
-  local values = basis.evaluate(smooth, mori.linspace(0, g.bins, 2 * g.bins + 1))
-  local f = values:slice({}, { 2, 2 * g.bins, 2 }):copy()
-  local derivative = values:slice({}, { 3, 2 * g.bins + 1, 2 }) - values:slice({}, { 1, 2 * g.bins - 1, 2 })
-  local stiffness, transposed = 4 * basis.roughness(smooth) + 1e-6 * mori.eye(knots), f:transpose()
-  local coefficients = {}
-  for k, n in ipairs(count) do
-    coefficients[k] = mori.linalg.solve((f * n):matmul(transposed) + stiffness, -derivative:matmul(n))
-  end
-  local all = mori.stack(coefficients)
-  return all:matmul(f), all:matmul(derivative)
-end
-
 ---@param series mori.Series As it lies on the grid.
 ---@param g mori.langevin.Grid
 ---@param lags integer[]
@@ -144,10 +123,10 @@ function increments.collect(series, g, lags, forcing)
   local count = increments.sum(total, "pairs"):copy()
   local pairs = count:sum{ axis = 2 }
   local mean = increments.sum(total, "first"):sum{ axis = 2 } / pairs
-  local score, slope = match_scores(g, count)
+  local scores, slope = score.match(count, g.winds)
   return {
-    grid = g, dt = series.dt, lags = lags, sums = sums, count = count, score = score, slope = slope,
-    weights = mori.minimum(mori.array(strides) / mori.array(lags), 1),
+    grid = g, dt = series.dt, lags = lags, sums = sums, count = count, score = scores, slope = slope,
+    weights = mori.minimum(mori.array(strides) / mori.array(lags) * (#series.values / series.count), 1),
     scatter = increments.sum(total, "second"):sum{ axis = 2 } / pairs - mean * mean,
     start = mori.where(count:gt(0), increments.sum(total, "start") / count, mori.linspace(0.5, g.bins - 0.5, g.bins)),
   }

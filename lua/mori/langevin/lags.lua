@@ -7,6 +7,9 @@ local lags = {}
 ---About this many pairs, spread over the series, measure a correlation while the scales are sought.
 local PROBE_PAIRS = 8192
 local FEWEST_PAIRS = 16
+---With less than this share of its samples, as at uneven times, a series has few pairs at any one lag.
+---Its ladder then has closer rungs.
+local SPARSE = 0.35
 local FEWEST_LAGS = 3
 ---The ladder ends at this multiple of the relaxation time.
 local TOP = 1.6
@@ -16,6 +19,7 @@ local TOP = 1.6
 ---@field relaxation? number In which the correlation falls by e; nil if it does not within the series.
 ---@field correlated integer At how many lags, from the first, the correlation is significantly positive.
 ---@field first_correlation number
+---@field first_decay number The logarithm of the factor by which it falls from the first lag to the second.
 
 ---The real variables whose correlation is that of the series: itself, or an angle's cosine and sine.
 ---@param values mori.Array
@@ -35,7 +39,7 @@ end
 ---@return integer pairs
 local function probe(series, lag)
   local size = #series.values
-  local stride = math.floor(size * (series.count / size) ^ 2 / PROBE_PAIRS) | 1
+  local stride = math.floor(size * math.max((series.count / size) ^ 2, SPARSE / 8) / PROBE_PAIRS) | 1
   local line = { values = series.values, tracks = series.tracks, ends = series.ends }
   local pairs = native.pairs{ series = line, lag = lag, stride = stride, bins = 1 }
   local product, square, count = 0, 0, 0
@@ -57,8 +61,12 @@ function lags.sampled(series, lag)
 end
 
 ---@param lag integer
+---@param series mori.Series
 ---@return integer
-local function next_rung(lag)
+local function next_rung(lag, series)
+  if series.count < SPARSE * #series.values then
+    return math.max(lag + 1, lag * 11 // 10)
+  end
   return lag == 1 and 2 or lag & (lag - 1) == 0 and lag // 2 * 3 or lag // 3 * 4
 end
 
@@ -69,7 +77,7 @@ end
 function lags.scales(series)
   local longest = math.min(series.longest - 1, math.max(series.longest // 2, FEWEST_LAGS),
     math.max(#series.values // 16, FEWEST_LAGS))
-  local scales = { ladder = {}, correlated = 0, first_correlation = 0 }
+  local scales = { ladder = {}, correlated = 0, first_correlation = 0, first_decay = 0 }
   local ladder, lag, previous, most = scales.ladder, 1, 1, 0
   while lag <= longest and (#ladder < FEWEST_LAGS or lag <= TOP * (scales.relaxation or lag)) do
     local correlation, count = probe(series, lag)
@@ -87,9 +95,12 @@ function lags.scales(series)
         local before = ladder[#ladder - 1]
         scales.relaxation = lag - (lag - before) * (level - correlation) / (previous - correlation) - ladder[1]
       end
+      if #ladder == 2 then
+        scales.first_decay = math.log(math.abs(previous) / math.max(correlation, previous ^ 2, 1e-9))
+      end
       previous = correlation
     end
-    lag = next_rung(lag)
+    lag = next_rung(lag, series)
   end
   return scales
 end

@@ -13,6 +13,7 @@ local misfit = {}
 ---@field pairs mori.Array
 ---@field shift mori.Array Of (d - m) / sqrt(v).
 ---@field excess mori.Array Of (d - m)^2 / v - 1.
+---@field overlap mori.Array At each lag, how many pairs count as one: at the least, since they overlap.
 ---@field signal mori.Array m / sqrt(v), as [lag][bin].
 
 ---The mean and variance of the increments, each [lag][bin], in bins.
@@ -43,7 +44,20 @@ function misfit.of(from, model)
     shift = shift / spread,
     excess = (increments.sum(from.sums, "second") - mean * (first + shift)) / variance - pairs,
     signal = mean / spread,
+    overlap = mori.maximum(0.4 / from.weights, 1),
   }
+end
+
+---The ratio of two sums over blocks, and its standard error. The scatter between blocks gives that; but it
+---is small just when few samples happen to lie close, so it is not let below a floor from their number.
+---@param sums mori.Array [block][element]
+---@param weights mori.Array
+---@param unit number|mori.Array The variance of the ratio, for a weight of 1.
+---@return mori.Array
+---@return mori.Array
+function misfit.ratio(sums, weights, unit)
+  local ratio, error = stochastic.block_mean(sums, weights)
+  return ratio, mori.maximum(error, (unit / weights:sum{ axis = 1 }):sqrt())
 end
 
 ---By what fraction the mean increments at each lag exceed the prediction, and its standard error.
@@ -51,7 +65,7 @@ end
 ---@return mori.Array
 ---@return mori.Array
 function misfit.of_mean(m)
-  return stochastic.block_mean((m.shift * m.signal):sum{ axis = 3 }, (m.pairs * m.signal ^ 2):sum{ axis = 3 })
+  return misfit.ratio((m.shift * m.signal):sum{ axis = 3 }, (m.pairs * m.signal ^ 2):sum{ axis = 3 }, m.overlap)
 end
 
 ---The same for their variance.
@@ -59,7 +73,7 @@ end
 ---@return mori.Array
 ---@return mori.Array
 function misfit.of_variance(m)
-  return stochastic.block_mean(m.excess:sum{ axis = 3 }, m.pairs:sum{ axis = 3 })
+  return misfit.ratio(m.excess:sum{ axis = 3 }, m.pairs:sum{ axis = 3 }, 2 * m.overlap)
 end
 
 return misfit

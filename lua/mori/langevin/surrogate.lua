@@ -8,7 +8,8 @@ local surrogate = {}
 surrogate.PARTS = 32
 
 local SAMPLES_PER_RELAXATION = 12
-local PART_SAMPLES = 1 << 15
+---A part is no longer than the data, nor than either of these.
+local PART_RELAXATIONS, PART_SAMPLES = 2048, 1 << 15
 
 ---@class mori.langevin.Plan
 ---@field data mori.Series Thinned, to be compared with the surrogate.
@@ -28,10 +29,11 @@ function surrogate.plan(data, time)
   -- Gaps leave few enough pairs as it is.
   local stride = math.floor(math.max(time / SAMPLES_PER_RELAXATION * (data.count / #data.values) ^ 2, 1))
   local thinned = data:thinned(stride)
-  local samples = math.min(thinned.longest, PART_SAMPLES)
+  local budget = math.floor(math.min(PART_RELAXATIONS * math.max(time / stride, 1), PART_SAMPLES))
+  local samples = math.min(thinned.longest, budget)
   return {
     data = thinned, dt = thinned.dt, samples = samples,
-    replicas = surrogate.PARTS * math.min(data.tracks, PART_SAMPLES // samples),
+    replicas = surrogate.PARTS * math.min(data.tracks, budget // samples),
     last = math.min(math.ceil(6 * time / stride), samples - 1),
   }
 end

@@ -22,7 +22,7 @@ local Equation = door.class("mori.langevin.Equation", { version = 1 })
 local EINSTEIN_LIMIT = 0.1
 ---An equation must hold from this share of the relaxation time on, wherever it was fitted.
 local MARKOV_SHARE = 1 / 3
-local RESIDUAL_TRACKS, RESIDUAL_SAMPLES = 64, 2048
+local RESIDUAL_TRACKS, RESIDUAL_SAMPLES = 64, 512
 local MOST_SAMPLES = 1 << 20
 local OBSERVABLE_POINTS = 4097
 

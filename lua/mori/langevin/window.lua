@@ -138,7 +138,7 @@ local function climb(s, all, ansatz)
     found, failure = estimate.likelihood(increments.window(all, first, last_of(s, math.max(first, clear))), ansatz)
     if predicts(all, first, found) then
       return found
-    elseif found and found.noise == 0 then
+    elseif found and found.smooth then
       return search_smooth(s, all, ansatz, first) or found
     end
     chosen, first = found or chosen, math.max(first + 1, clear)

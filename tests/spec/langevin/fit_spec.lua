@@ -43,6 +43,14 @@ describe("the default fit of an Ornstein-Uhlenbeck process", function()
     end)
   end
 
+  it("is right under noise twice as large as the signal", function()
+    recovers_linear(linear_fit{ series = ou{ samples = 2e5, dt = 0.02, noise = 2 }, dt = 0.02 }, 1, 0.5, 0.2)
+  end)
+
+  it("says when the data are too short to show a restoring force", function()
+    assert.matches("few relaxation times", tostring(linear_fit{ series = ou{ samples = 1000, dt = 0.01 }, dt = 0.01 }))
+  end)
+
   it("is right on many tracks of five samples", function()
     recovers_linear(linear_fit{ series = ou{ samples = 5, tracks = 20000, dt = 0.2, noise = 0.2 }, dt = 0.2 }, 1, 0.5, 0.1)
   end)
@@ -60,6 +68,11 @@ describe("the default fit of an Ornstein-Uhlenbeck process", function()
     local gaps = mori.floor(mori.random.uniform{ shape = 50000, seed = 2 } * 50) + 1
     local at = gaps:cumsum()
     recovers_linear(linear_fit{ series = fine:take(at), times = at * 0.02 }, 1, 0.5, 0.1)
+    local jittered = 30 * mori.range(1, 20000) + gaps:slice{ 1, 20000 } // 4
+    local clock = (jittered + 0.01 * mori.random.uniform{ shape = 20000, seed = 3 }) * 0.02
+    local eq = linear_fit{ series = fine:take(jittered), times = clock }
+    recovers_linear(eq, 1, 0.5, 0.1)
+    assert(eq:validate().ok)
   end)
 
   it("does not depend on the units or the offset", function()

@@ -11,7 +11,7 @@ local function rejected(verdict, check, words)
 end
 
 describe("of 100 true Ornstein-Uhlenbeck series", function()
-  it("95 are accepted, and 90 of the 95% intervals cover the truth", function()
+  it("95 are accepted, and 90 of the 95% intervals cover the truth #slow", function()
     local accepted, rates, diffusions = 0, 0, 0
     for seed = 1, 100 do
       local eq = linear_fit{ series = ou{ samples = 4000, dt = 0.1, seed = seed }, dt = 0.1 }
@@ -72,7 +72,7 @@ describe("validation", function()
     rejected(linear_fit{ series = echoed, dt = 0.1 }:validate(), "autocorrelation", "echo")
   end)
 
-  it("rejects a line for a double well, and a constant for a diffusion that varies", function()
+  it("rejects a line for a double well, and a constant for a diffusion that varies #slow", function()
     rejected(linear_fit{ series = processes.double_well{ samples = 1e5, dt = 0.1 }, dt = 0.1 }:validate(),
       "density", "density differs")
     local skewed = mori.exp(0.4 * ou{ samples = 1e5, dt = 0.1 })
@@ -80,7 +80,7 @@ describe("validation", function()
     assert(mori.langevin.fit{ series = skewed, dt = 0.1 }:validate().ok)
   end)
 
-  it("flags a trend, a jump, a growing spread and an outlier", function()
+  it("flags a trend, a jump, a growing spread and an outlier #slow", function()
     local ramp = mori.linspace(0, 1, #x)
     local function verdict(series) return linear_fit{ series = series, dt = 0.1 }:validate() end
     for _, size in ipairs{ 0.5, 2, 20 } do
@@ -91,6 +91,17 @@ describe("validation", function()
     local spiked = x:copy()
     spiked[20001] = 12
     rejected(verdict(spiked), "residuals", "outlier")
+  end)
+
+  it("lets an error in a user's function through, and survives one that yields or fits again", function()
+    assert.error_matches(function() eq:validate{ observable = function() error "mine" end } end, "mine")
+    assert.has_error(coroutine.wrap(function() eq:beta(coroutine.yield) end))
+    local inner
+    local outer = linear_fit{ series = x, dt = 0.1, drift = { function(at)
+      inner = inner or linear_fit{ series = x, dt = 0.1 }
+      return inner:drift(at)
+    end } }
+    support.near(1, outer.coefficients.drift[1], 0.01)
   end)
 
   it("needs kinetic with beta, and series with dt", function()
@@ -122,7 +133,7 @@ describe("an equation", function()
     support.fails(function() forms[1]:simulate{ time = 1, start = { 1, 2 }, replicas = 3 } end, "2 values for 3")
   end)
 
-  it("is saved and loaded with no code and no data", function()
+  it("is saved and loaded with no code and no data #slow", function()
     local file, x = support.scratch() .. "/equation.h5", mori.linspace(-1.5, 1.5, 12):reshape{ 3, 4 }
     for _, eq in ipairs(forms) do
       mori.save(file, { equation = eq, verdict = eq:validate() })
