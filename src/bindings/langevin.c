@@ -99,7 +99,8 @@ static int pairs(lua_State *L) {
   const size_t most = (size_t)mori_lua_integer_field(L, 1, "most", LUA_MAXINTEGER);
   pairing.count = all < most ? all : most;
   double *out = mori_lua_new_matrix(L, 2, pairing.count);
-  mori_lua_check(L, mori_langevin_pairs(mori_lua_context(L), &x, &pairing, out, out + pairing.count));
+  mori_lua_check(L,
+                 mori_langevin_pairs(mori_lua_context(L), &x, &pairing, out, out + pairing.count));
   return 1;
 }
 

@@ -7,8 +7,8 @@
  * diagonally implicit Runge-Kutta scheme of order 3.
  *
  * For an angle, the means of the sine and the cosine obey du/dt = L u instead. */
-#include "core/simd.h"
 #include "stochastic/kolmogorov.h"
+#include "core/simd.h"
 
 #define STAGES 3
 #define DIAGONAL 0.43586652150845900
@@ -56,7 +56,8 @@ static void factorise(const mori_kolmogorov *k, const factors *lu) {
   }
 }
 
-MORI_INLINE void take_stage(const factors *lu, int stage, const field *f, const mori_batch *source) {
+MORI_INLINE void take_stage(const factors *lu, int stage, const field *f,
+                            const mori_batch *source) {
   const double first = TABLEAU[stage][0];
   const double second = TABLEAU[stage][1];
   mori_batch carried = {0};
@@ -89,8 +90,10 @@ static void variance_source(const mori_kolmogorov *k, const mori_batch *mean, mo
   }
 }
 
-/* Keeps the means of sin(k d) and cos(k d), which vary less with the start than those of the angle. */
-static void keep_turned(const mori_kolmogorov *k, size_t lag, const field *sine, const field *cosine) {
+/* Keeps the means of sin(k d) and cos(k d), which vary less with the start than those of the angle.
+ */
+static void keep_turned(const mori_kolmogorov *k, size_t lag, const field *sine,
+                        const field *cosine) {
   for (size_t i = 0; i < k->size; i++) {
     const double s = k->sine[i];
     const double c = k->cosine[i];
@@ -148,7 +151,8 @@ MORI_INLINE double clamp(double x, double low, double high) {
   return raised < high ? raised : high;
 }
 
-/* Adds `weight` times the moments about `start` of where the process gets to from the true value x. */
+/* Adds `weight` times the moments about `start` of where the process gets to from the true value x.
+ */
 MORI_INLINE void add_origin(const mori_kolmogorov *k, size_t lag, double start, double x,
                             double weight, mori_batch *sums) {
   const double at = clamp(x + (double)k->pad, 1, (double)k->size - 3);

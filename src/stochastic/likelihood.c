@@ -1,7 +1,7 @@
 /* Fisher scoring on the Gaussian quasi-likelihood of binned increments.
  *
- * The cost is the sum over increments d of w (log v + (d - m)^2 / v) / 2. Its minimum is a consistent
- * estimate whenever the mean m and variance v are right, Gaussian or not. */
+ * The cost is the sum over increments d of w (log v + (d - m)^2 / v) / 2. Its minimum is a
+ * consistent estimate whenever the mean m and variance v are right, Gaussian or not. */
 #include <math.h>
 #include <string.h>
 

@@ -37,8 +37,8 @@ static double response(const mori_series *x, const mori_pairing *pairing, size_t
   return r;
 }
 
-mori_status mori_langevin_pairs(mori_context *ctx, const mori_series *x, const mori_pairing *pairing,
-                                double *earlier, double *later) {
+mori_status mori_langevin_pairs(mori_context *ctx, const mori_series *x,
+                                const mori_pairing *pairing, double *earlier, double *later) {
   MORI_TRY(mori_series_check(ctx, x));
   if (pairing->lag == 0 || pairing->stride == 0 || pairing->bins.count == 0) {
     return mori_fail(ctx, MORI_INVALID, "the lag, the stride and the bins must be 1 or more");

@@ -1,10 +1,10 @@
 /* Fitting dx = F(x) dt + sqrt(2 D(x)) dW, after Ito, to the increments of a series at finite lags.
  *
- * Times are in samples. Lengths are in bins, from the lower edge of the first, and the nodes are the
- * bins + 1 edges. Beyond them F and D continue as straight lines, or repeat if x is an angle.
+ * Times are in samples. Lengths are in bins, from the lower edge of the first, and the nodes are
+ * the bins + 1 edges. Beyond them F and D continue as straight lines, or repeat if x is an angle.
  *
- * For an angle, with k = 2 pi / bins, the increment d is everywhere replaced by sin(k d) / k, and its
- * square by 2 (1 - cos(k d)) / k^2. These need no count of the turns, and agree for small d. */
+ * For an angle, with k = 2 pi / bins, the increment d is everywhere replaced by sin(k d) / k, and
+ * its square by 2 (1 - cos(k d)) / k^2. These need no count of the turns, and agree for small d. */
 #ifndef MORI_LANGEVIN_H
 #define MORI_LANGEVIN_H
 
@@ -42,8 +42,8 @@ typedef struct mori_langevin_problem {
 } mori_langevin_problem;
 
 /* Maximises the Gaussian quasi-likelihood of the increments, starting from `parameters`. The
- * covariance comes from the scatter of its gradient between blocks. Fails with MORI_NUMERICAL if the
- * data do not determine the parameters. */
+ * covariance comes from the scatter of its gradient between blocks. Fails with MORI_NUMERICAL if
+ * the data do not determine the parameters. */
 mori_status mori_langevin_fit(mori_context *ctx, const mori_langevin_problem *problem,
                               double *parameters, double *covariance);
 
@@ -59,7 +59,7 @@ typedef struct mori_pairing {
  *
  * With a force, `later` is what it would have been with the same noise and no force after t. A pair
  * of angles is moved by whole periods to start within the bins. */
-mori_status mori_langevin_pairs(mori_context *ctx, const mori_series *x, const mori_pairing *pairing,
-                                double *earlier, double *later);
+mori_status mori_langevin_pairs(mori_context *ctx, const mori_series *x,
+                                const mori_pairing *pairing, double *earlier, double *later);
 
 #endif
