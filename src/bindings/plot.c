@@ -71,7 +71,7 @@ static int push_mark(lua_State *L, mark_maker make, size_t width) {
   } else if (!lua_isnoneornil(L, 4)) {
     path.solid = read_cells(L, 4, grid);
   }
-  const size_t room = MORI_PLOT_ROOM * n;
+  const size_t room = mori_plot_room(path, grid);
   double *rows = mori_lua_new_array(L, MORI_REAL, 1, &room)->data;
   size_t count = 0;
   mori_lua_check(L, make(mori_lua_context(L), path, grid, rows, &count));

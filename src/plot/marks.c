@@ -30,6 +30,13 @@ void mori_plot_place(mori_plot_axis axis, size_t n, const double *values, double
   }
 }
 
+/* A stroke takes three rows of two at most, and if strokes are thinned, each inks a fresh cell. A
+ * band takes two rows of three for each sample. */
+size_t mori_plot_room(mori_plot_path path, mori_plot_grid grid) {
+  const size_t cells = grid.columns * grid.rows;
+  return 6 * (!path.top && path.n > MORI_PLOT_KEEP_ALL && cells < path.n ? cells : path.n);
+}
+
 /* The column of any finite coordinate; all that lies to one side of the panel shares one. */
 static ptrdiff_t column_of(double x, size_t columns) {
   return x < 0 ? -1 : (x > 1 ? (ptrdiff_t)columns : (ptrdiff_t)cell_of(x, columns));

@@ -36,9 +36,8 @@ void mori_plot_extent(size_t n, const double *values, const double *across, bool
 /* Panel coordinates. On a logarithmic axis, a value that is not positive goes to minus infinity. */
 void mori_plot_place(mori_plot_axis axis, size_t n, const double *values, double *placed);
 
-/* Numbers that the three functions below may write for each sample: a gap and a stroke's two ends.
- */
-#define MORI_PLOT_ROOM 6
+/* The most numbers that one of the three functions below can write. */
+size_t mori_plot_room(mori_plot_path path, mori_plot_grid grid);
 
 /* Each writes rows of (x, y), or of (x, y, top) for a band, and sets `count` to their number. */
 mori_status mori_plot_line(mori_context *ctx, mori_plot_path path, mori_plot_grid grid,

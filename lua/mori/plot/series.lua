@@ -248,7 +248,8 @@ function series.read(panel)
     door.fail("there is nothing to draw; give series, as in mori.plot{ { x, y } }.")
   end
   local layers, legend, colors_used = {}, {}, 0
-  for i, given in ipairs(type(panel[1]) == "table" and panel or { { table.unpack(panel) } }) do
+  local list = type(panel[1]) == "table" and panel or { { table.unpack(panel) } }
+  for i, given in ipairs(list --[[@as mori.plot.Series[] ]]) do
     local name = "series " .. i
     door.check("table", given, name)
     local reader = reader_for(given, name)

@@ -94,6 +94,16 @@ describe("an installed Mori #native #slow", function()
     support.near({ 0.5 * math.exp(-exponent) }, numbers(example "numerics"), 1e-5)
   end)
 
+  it("is also a Debian package that names its libraries", function()
+    if select(2, support.run "dpkg-shlibdeps --version") ~= 0 then
+      return pending "dpkg-dev is not installed"
+    end
+    local package = succeeds "DPKG_DEB_COMPRESSOR_TYPE=none make -s deb":match "in '%.%./(.-)'"
+    package = (os.getenv "BUILD" or "build") .. "/" .. package
+    assert.matches("libhdf5.*gnuplot", succeeds("dpkg-deb --field " .. package .. " Depends"))
+    assert.matches("/lua/5.4/mori.so", succeeds("dpkg-deb --contents " .. package .. " && rm " .. package))
+  end)
+
   it("is removed without a trace", function()
     succeeds(("make -s uninstall PREFIX=%s && rm %s/example"):format(prefix, prefix))
     assert.equal("", succeeds(("find %s -type f"):format(prefix)))

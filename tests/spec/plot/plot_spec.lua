@@ -51,7 +51,7 @@ describe("mori.plot", function()
 
   it("puts a rising line from the bottom left to the top right", function()
     local rows = {}
-    for dots in helpers.printed(mori.plot, { mori.range(0, 1), mori.range(0, 1) }):gmatch "\226\148[\130\164]([^\n]*)" do
+    for dots in helpers.printed(mori.plot, { x, x }):gmatch "\226\148[\130\164]([^\n]*)" do
       rows[#rows + 1] = dots:find "%S"
     end
     assert.equal(1, rows[#rows])
