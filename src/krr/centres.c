@@ -13,6 +13,7 @@
 #define BATCH (1000 * MORI_STRIP)
 #define CANDIDATES (16 * MORI_STRIP)
 #define KEPT (8 * MORI_STRIP)
+#define FIRST_ROOM (42 * MORI_STRIP) /* for features; at least KEPT, as it doubles */
 /* A residual below this share of k(x, x) is rounding error. */
 #define ROUNDING (64 * DBL_EPSILON)
 
@@ -23,7 +24,9 @@ typedef struct search {
   double *centres;
 
   const size_t *batch; /* the rows in `chunk` */
+  size_t batch_room;
   mori_krr_chunk chunk;
+  mori_pool *feature_pool; /* holds the chunk's features alone, since they grow */
   double *residuals, *cumulative;
 
   size_t candidates[CANDIDATES]; /* positions in the batch */
@@ -136,6 +139,29 @@ static size_t keep_best(search *s, double least) {
   return kept;
 }
 
+/* Makes room for the features of the centres so far, keeping those of the first `rank`. */
+static mori_status widen(search *s, size_t rank) {
+  mori_panel *features = &s->chunk.features;
+  if (s->krr->basis.rows <= features->columns) {
+    return MORI_OK;
+  }
+  MORI_POOL(old, s->feature_pool->ctx);
+  old = *s->feature_pool;
+  *s->feature_pool = (mori_pool){.ctx = old.ctx};
+  const size_t columns = mori_padded(mori_least(2 * features->columns, s->most));
+  mori_panel wider = mori_panel_take(s->feature_pool, s->batch_room, columns);
+  if (!wider.data) {
+    return MORI_NO_MEMORY;
+  }
+  wider.rows = features->rows;
+  for (size_t strip = 0; strip < mori_strips(wider.rows); strip++) {
+    memcpy(mori_tile(&wider, strip, 0), mori_tile(features, strip, 0),
+           rank * MORI_STRIP * sizeof(double));
+  }
+  *features = wider;
+  return MORI_OK;
+}
+
 /* Gives the batch its features for the centres from `rank` on. */
 static void extend_features(const mori_context *ctx, search *s, size_t rank) {
   mori_krr *krr = s->krr;
@@ -165,6 +191,7 @@ static mori_status cover_batch(mori_context *ctx, search *s, mori_krr_rows rows,
     if (keep_best(s, 0.25 * total / (double)rows.count) == 0) {
       break;
     }
+    MORI_TRY(widen(s, rank));
     extend_features(ctx, s, rank);
     MORI_TRY(mori_poll(ctx));
     total = lower_residuals(s);
@@ -181,21 +208,26 @@ static mori_status take_search(mori_pool *pool, search *s, size_t batch) {
   krr->points = mori_krr_take_points(&krr->pool, &krr->space, s->most);
   krr->basis = mori_panel_take(&krr->pool, s->most, 0);
   krr->points.rows = krr->basis.rows = 0;
-  s->chunk = mori_krr_take_chunk(pool, krr, batch, s->most);
+  s->batch_room = batch;
+  s->chunk.points = mori_krr_take_points(pool, &krr->space, batch);
+  s->chunk.squares = mori_take_raw(pool, mori_padded(batch), sizeof(double));
+  s->chunk.features =
+      mori_panel_take(s->feature_pool, batch, mori_padded(mori_least(FIRST_ROOM, s->most)));
   s->residuals = mori_take_raw(pool, batch, sizeof(double));
   s->cumulative = mori_take_raw(pool, batch, sizeof(double));
   s->drawn = mori_krr_take_chunk(pool, krr, CANDIDATES, s->most);
   s->schur = mori_panel_take(pool, CANDIDATES, 0);
   s->columns = mori_take_raw(pool, KEPT * CANDIDATES, sizeof(double));
-  return pool->failed || krr->pool.failed ? MORI_NO_MEMORY : MORI_OK;
+  return pool->failed || krr->pool.failed || s->feature_pool->failed ? MORI_NO_MEMORY : MORI_OK;
 }
 
 mori_status mori_krr_choose_centres(mori_context *ctx, mori_krr *krr, size_t most, double tol,
                                     uint64_t seed) {
   MORI_POOL(pool, ctx);
+  MORI_POOL(feature_pool, ctx);
   const size_t batches = (krr->rows + BATCH - 1) / BATCH;
   const size_t batch = (krr->rows + batches - 1) / batches;
-  search s = {.krr = krr, .most = most, .random = {.seed = seed}};
+  search s = {.krr = krr, .most = most, .random = {.seed = seed}, .feature_pool = &feature_pool};
   size_t *order = mori_take(&pool, krr->rows, sizeof *order);
   MORI_TRY(take_search(&pool, &s, batch));
   shuffle(&s.random, krr->rows, order);

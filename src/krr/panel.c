@@ -117,7 +117,8 @@ void mori_panel_solve(const mori_context *ctx, const mori_panel *x, const mori_p
   const mori_krr_tiles *tiles = MORI_SIMD_PICK(ctx, mori_krr_tiles);
   const size_t strips = mori_strips(x->rows);
   const size_t end = mori_strips(l->rows);
-  const int threads = threads_for_tiles(ctx, strips * (end - from) * (end - zeros) / 2);
+  const int threads =
+      threads_for_tiles(ctx, strips > 1 ? strips * (end - from) * (end - zeros) / 2 : 0);
   const size_t height = band_height(strips, threads);
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (size_t first = 0; first < strips; first += height) {

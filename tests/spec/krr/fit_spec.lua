@@ -146,6 +146,14 @@ describe("mori.krr.fit", function()
     near(fit:predict(x:slice({}, { 1, 2 })), smooth(x), 1e-5)
   end)
 
+  it("matches the exact fit at a rank above a thousand", function()
+    local inputs = uniform{ 1300, 3 }
+    local options = { x = inputs, y = smooth(inputs), kernel = "matern", sigma = 0.3, ridge = 1e-4 }
+    local fit = mori.krr.fit(with(options, { solver = "lowrank", tol = 1e-12 }))
+    assert.is_true(fit.rank > 1100)
+    near(fit:predict(x), mori.krr.fit(options):predict(x), 1e-8)
+  end)
+
   it("says when a given rank falls short", function()
     local fit = mori.krr.fit{ x = x, y = y, sigma = 0.1, ridge = 1e-8, rank = 10 }
     assert.is_false(fit.converged)
