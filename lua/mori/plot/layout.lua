@@ -88,7 +88,7 @@ end
 ---@param view mori.plot.Scene
 ---@param width number
 ---@param height number
----@param taken string? A corner to avoid.
+---@param taken table<string, number>? The share of the height that a corner has given away already.
 ---@return mori.plot.Corner
 ---@return number
 local function emptiest(view, width, height, taken)
@@ -101,8 +101,10 @@ local function emptiest(view, width, height, taken)
   local best, least = CORNERS[1], math.huge
   for _, corner in ipairs(CORNERS) do
     local columns = corner:find "left" and { 1, wide } or { -wide, -1 }
-    local hidden = ink:slice(columns, corner:find "bottom" and { 1, tall } or { -tall, -1 }):sum()
-    if corner ~= taken and hidden < least then
+    local skip = math.ceil((taken and taken[corner] or 0) * SURVEY.rows)
+    local rows = corner:find "bottom" and { skip + 1, skip + tall } or { -skip - tall, -skip - 1 }
+    local hidden = skip + tall <= SURVEY.rows and ink:slice(columns, rows):sum() or math.huge
+    if hidden < least then
       best, least = corner, hidden
     end
   end
@@ -167,10 +169,13 @@ end
 ---@return mori.plot.Frame
 local function inset_in(panel, parent)
   local box, gap = parent.box, 0.3 * parent.font
-  local corner = emptiest(parent.scene, INSET.width, INSET.height, parent.corner)
+  local legend_height = select(2, legend_size(parent))
+  local taken = { [parent.corner or "outside"] = legend_height / (box.top - box.bottom) }
+  local corner = emptiest(parent.scene, INSET.width, INSET.height, taken)
+  local clearance = taken[corner] and legend_height or gap
   local width, height = INSET.width * (box.right - box.left), INSET.height * (box.top - box.bottom)
   local left = corner:find "left" and box.left + gap or box.right - gap - width
-  local bottom = corner:find "bottom" and box.bottom + gap or box.top - gap - height
+  local bottom = corner:find "bottom" and box.bottom + clearance or box.top - clearance - height
   local cell = { left = left, right = left + width, bottom = bottom, top = bottom + height }
   local frame = frame_in(panel, cell, INSET.font * parent.font)
   frame.box = inside(cell, margins_of(frame))

@@ -246,6 +246,8 @@ end
 function series.read(panel)
   if #panel == 0 then
     door.fail("there is nothing to draw; give series, as in mori.plot{ { x, y } }.")
+  elseif panel.inset and panel.inset.inset then
+    door.fail("an inset has an inset of its own; make that a panel instead.")
   end
   local layers, legend, colors_used = {}, {}, 0
   local list = type(panel[1]) == "table" and panel or { { table.unpack(panel) } }

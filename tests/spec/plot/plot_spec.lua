@@ -111,6 +111,14 @@ describe("mori.plot", function()
     assert.is_nil(frame { { x, x, label = "hidden" }, legend = false }.corner)
   end)
 
+  it("puts an inset under the legend if they want the same corner", function()
+    local panel = { { x, 1 / x ^ 3, label = "steep" }, inset = { x, x } }
+    local outer, inner = table.unpack(layout.page(panel, { panel }).frames)
+    assert.equal("top right", outer.corner)
+    assert.is_true(inner.box.left > (outer.box.left + outer.box.right) / 2)
+    assert.is_true(inner.box.top < outer.box.top - 2 * outer.font)
+  end)
+
   it("survives a function that raises, yields, plots or returns no number", function()
     local function plot_of(f) return helpers.printed(mori.plot, { { x, f } }) end
     support.fails(function() mori.plot { { x, function() error "mine" end } } end, "mine")
@@ -126,6 +134,7 @@ describe("mori.plot", function()
       ["has 3 arrays"] = { { x, x, x } },
       ["its y is nil"] = { { x } },
       ["series 2 must be a table"] = { { x, x }, x },
+      ["an inset of its own"] = { x, x, inset = { x, x, inset = { x, x } } },
       ["is empty"] = { { {}, {} } },
       ["is complex"] = { { x, x * mori.complex(0, 1) } },
       ["too many axes"] = { { y = mori.zeros { 2, 2, 2 } } },
