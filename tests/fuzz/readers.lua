@@ -2,13 +2,10 @@
 local plain = require "mori.io.plain"
 local packing = require "mori.native.packing"
 
-local SLIPS = { "attempt to", "bad argument", "has no integer representation", "stack overflow", "changed while" }
-
+-- An error that names a line of the library is a slip of its own. So is a disagreement of the two passes over text.
 local function attempt(f, ...)
   local done, result = pcall(f, ...)
-  for _, slip in ipairs(done and {} or SLIPS) do
-    assert(not result:find(slip, 1, true), result)
-  end
+  assert(done or result:find "^tests/fuzz/readers.lua:" and not result:find "changed while it was read$", result)
   return done and result
 end
 
