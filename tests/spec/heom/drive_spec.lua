@@ -21,31 +21,31 @@ describe("a drive", function()
       },
       rho0 = { 1, 0 }, times = times, observe = { sz = op.sz }, tol = 1e-6,
     }
-    near(run.expect.sz, mori.cos(rabi * times), run.errors.sz)
+    near(mori.cos(rabi * times), run.expect.sz, run.errors.sz)
   end)
 
   it("is not stepped over when it is short", function()
     local function rectangle(t) return t >= 61.3 and t < 61.31 and 100 or 0 end
     local function gaussian(t) return math.exp(-((t - 47.1) / 1e-3) ^ 2) / 1e-3 end
-    near(final_sz({ [2] = rectangle }, 100), math.cos(1), 1e-7)
-    near(final_sz({ [2] = gaussian }, 100), math.cos(math.sqrt(math.pi)), 1e-7)
+    near(math.cos(1), final_sz({ [2] = rectangle }, 100), 1e-7)
+    near(math.cos(math.sqrt(math.pi)), final_sz({ [2] = gaussian }, 100), 1e-7)
   end)
 
   it("is found from its breaks, however short", function()
     local function spike(t) return math.exp(-((t - 0.7) / 1e-8) ^ 2) / 1e-8 end
-    near(final_sz({ [2] = spike, breaks = { 0.7 } }, 1), math.cos(math.sqrt(math.pi)), 1e-6)
+    near(math.cos(math.sqrt(math.pi)), final_sz({ [2] = spike, breaks = { 0.7 } }, 1), 1e-6)
   end)
 
   it("may jump and have kinks", function()
     local function f(t) return t < 1.234 and math.sin(t) or math.abs(t - 2) end
-    near(final_sz({ [2] = f }, 3), math.cos(1 - math.cos(1.234) + 0.766 ^ 2 / 2 + 0.5), 1e-7)
+    near(math.cos(1 - math.cos(1.234) + 0.766 ^ 2 / 2 + 0.5), final_sz({ [2] = f }, 3), 1e-7)
   end)
 
   it("is interpolated between samples as asked, and is zero beyond them", function()
     local times, values = { 1, 1.001, 1.003, 1.004 }, { 0, 500, 250, 0 }
-    near(final_sz({ times = times, values = values, interpolation = "step" }, 50), math.cos(1.25), 1e-7)
-    near(final_sz({ times = times, values = values, interpolation = "linear" }, 50), math.cos(1.125), 1e-7)
-    near(final_sz({ times = { 0, 1, 2, 3 }, values = { 0, 1, 8, 27 } }, 2), math.cos(4), 1e-7)
+    near(math.cos(1.25), final_sz({ times = times, values = values, interpolation = "step" }, 50), 1e-7)
+    near(math.cos(1.125), final_sz({ times = times, values = values, interpolation = "linear" }, 50), 1e-7)
+    near(math.cos(4), final_sz({ times = { 0, 1, 2, 3 }, values = { 0, 1, 8, 27 } }, 2), 1e-7)
   end)
 
   it("that is constant acts like a part of H", function()
@@ -55,7 +55,7 @@ describe("a drive", function()
         times = mori.linspace(0, 5, 11), observe = { sz = op.sz }, tol = 1e-6,
       }.expect.sz
     end
-    near(solve{ op.sz, { op.sx, function() return 0.7 end } }, solve{ op.sz, 0.7 * op.sx }, 4e-6)
+    near(solve{ op.sz, 0.7 * op.sx }, solve{ op.sz, { op.sx, function() return 0.7 end } }, 4e-6)
   end)
 
   it("that commutes with the coupling only adds a phase, under a stiff bath", function()
@@ -67,6 +67,6 @@ describe("a drive", function()
       }.expect.lower
     end
     local phase = mori.exp(mori.complex(0, -2) * mori.sin(times))
-    near(coherence{ { op.sz, math.cos } }, phase * coherence(0 * op.sz), 2e-5)
+    near(phase * coherence(0 * op.sz), coherence{ { op.sz, math.cos } }, 2e-5)
   end)
 end)

@@ -1,7 +1,8 @@
 local mori = require "mori"
-local fails = require("support").fails
+local support = require "support"
 
 local bath, heom, op = mori.bath, mori.heom, mori.op
+local fails, near = support.fails, support.near
 
 local drude = bath.drude{ lambda = 0.5, gamma = 2, T = 1 }
 
@@ -76,6 +77,24 @@ describe("heom.solve refuses", function()
     fails(solving{ rho0 = run, baths = { { op.sx, drude } } }, "other baths")
     fails(solving{ rho0 = run, baths = { { op.sz, bath.drude{ lambda = 0.5, gamma = 2, T = 2 } } } }, "other baths")
     fails(solving{ rho0 = run, baths = {} }, "other baths")
+  end)
+end)
+
+describe("a drive's function", function()
+  it("may not yield", function()
+    local ok, message = coroutine.resume(coroutine.create(solving{ H = { { op.sx, coroutine.yield } } }))
+    assert.is_false(ok)
+    assert.matches("yield", message)
+  end)
+
+  it("may call the solver itself", function()
+    local inner
+    local function f()
+      inner = inner or heom.steady{ H = op.sz, lindblad = { op.projector(2, 2, 1) } }
+      return inner.rho[2][2].re
+    end
+    local run = heom.solve{ H = { { op.sx, f } }, rho0 = { 1, 0 }, times = { 0, 1 }, tol = 1e-8 }
+    near(math.cos(1) ^ 2, run.rho[2][1][1].re, 1e-8)
   end)
 end)
 

@@ -19,26 +19,34 @@ describe("the steady state", function()
   it("is where a long run ends", function()
     local steady = heom.steady{ H = H, baths = baths, observe = { sz = op.sz }, tol = 1e-6 }
     local run = solve({ 1, 0 }, 0, 150, { observe = { sz = op.sz }, tol = 1e-5 })
-    near(steady.expect.sz, run.expect.sz[5], steady.errors.sz + run.errors.sz)
-    near(steady.heat[1], 0, 1e-8)
+    near(run.expect.sz[5], steady.expect.sz, steady.errors.sz + run.errors.sz)
+    near(0, steady.heat[1], 1e-8)
     assert.matches("steady state", tostring(steady))
   end)
 
   it("nears the Gibbs state at weak coupling", function()
     local weights = (-H / 0.7):exp()
     local steady = heom.steady{ H = H, baths = { { op.sz, bath.drude{ lambda = 1e-4, gamma = 2, T = 0.7 } } } }
-    near(steady.rho:array(), weights:array() / weights:trace(), 2e-4)
+    near(weights:array() / weights:trace(), steady.rho:array(), 2e-4)
   end)
 
   it("of a driven, damped atom is that of the Bloch equations", function()
     local steady = heom.steady{ H = 0.35 * op.sx, lindblad = { { { 0, 0 }, { 1, 0 } } }, tol = 1e-10 }
-    near(steady.rho:array()[1][1].re, 0.49 / (1 + 2 * 0.49), 1e-10)
+    near(0.49 / (1 + 2 * 0.49), steady.rho:array()[1][1].re, 1e-10)
+  end)
+
+  it("of a sharp mode, where Jacobi's iteration stalls, is where a long run ends", function()
+    local case = cases.brownian(8)
+    case.time = 1500
+    local _, rho = cases.solve(case, 1e-9)
+    case.count = nil
+    near(rho[#rho], cases.solve(case, 1e-9).rho, 1e-8)
   end)
 
   it("carries QuTiP's heat current, and as much leaves as enters", function()
     local steady = cases.solve(cases.steady(7), 1e-9)
-    near(steady.heat[1], 1.2113073e-4, 1e-11)
-    near(steady.heat[2], -steady.heat[1], 1e-11)
+    near(1.2113073e-4, steady.heat[1], 1e-11)
+    near(-steady.heat[1], steady.heat[2], 1e-11)
   end)
 
   it("balances the currents of couplings that do not commute", function()
@@ -46,15 +54,15 @@ describe("the steady state", function()
     case.count = nil
     local steady = cases.solve(case, 1e-9)
     assert.is_true(steady.heat[2] > 1e-3)
-    near(steady.heat[1], -steady.heat[2], 1e-9)
+    near(-steady.heat[2], steady.heat[1], 1e-9)
   end)
 end)
 
 describe("a start", function()
   it("from the correlated equilibrium stays there, and one from its rho alone does not", function()
     local steady = heom.steady{ H = H, baths = baths, tol = 1e-6 }
-    near(solve(steady, 0, 2).rho[3]:array(), steady.rho:array(), 2e-6)
-    near(solve("steady", 0, 2).rho[3]:array(), steady.rho:array(), 2e-6)
+    near(steady.rho:array(), solve(steady, 0, 2).rho[3]:array(), 2e-6)
+    near(steady.rho:array(), solve("steady", 0, 2).rho[3]:array(), 2e-6)
     assert.is_true(mori.abs((solve(steady.rho, 0, 2).rho[3] - steady.rho):array()):max() > 1e-2)
   end)
 
@@ -63,27 +71,27 @@ describe("a start", function()
     for t = 1, 5 do
       run = solve(run, t, t + 1)
     end
-    near(run.rho[5]:array(), solve({ 1, 0 }, 0, 6, { tol = 1e-8 }).rho[5]:array(), 2 * run.error)
+    near(solve({ 1, 0 }, 0, 6, { tol = 1e-8 }).rho[5]:array(), run.rho[5]:array(), 2 * run.error)
   end)
 
   it("from a rough run under another H is refined to the new tol", function()
     local rough = solve({ 1, 0 }, 0, 1, { H = { H, { op.sy, math.sin } }, tol = 1e-2 })
     local switched = { H, { op.sy, function(t) return t < 1 and math.sin(t) or 0 end } }
-    near(solve(rough, 1, 3).rho[5]:array(), solve({ 1, 0 }, 0, 3, { H = switched }).rho[5]:array(), 2e-6)
+    near(solve({ 1, 0 }, 0, 3, { H = switched }).rho[5]:array(), solve(rough, 1, 3).rho[5]:array(), 2e-6)
   end)
 
   it("from a saved run is the start from the run itself", function()
     local path = support.scratch() .. "/run.h5"
     local run = solve(solve({ 1, 0 }, 0, 1), 1, 1.5, { H = { H, { op.sy, math.sin } } })
     mori.save(path, run)
-    near(solve(mori.load(path), 1.5, 2).rho[5]:array(), solve(run, 1.5, 2).rho[5]:array(), 1e-14)
+    near(solve(run, 1.5, 2).rho[5]:array(), solve(mori.load(path), 1.5, 2).rho[5]:array(), 1e-14)
   end)
 
   it("on a fixed truncation takes up the stored state", function()
     local fixed = { depth = 5, baths = { { op.sz, baths[1][2]:expand{ method = "pade", terms = 2 } } }, tol = 1e-10 }
     local first = solve({ 1, 0 }, 0, 1, fixed)
     first.history.rho = op.projector(2, 2)
-    near(solve(first, 1, 2, fixed).rho[5]:array(), solve({ 1, 0 }, 0, 2, fixed).rho[5]:array(), 1e-10)
+    near(solve({ 1, 0 }, 0, 2, fixed).rho[5]:array(), solve(first, 1, 2, fixed).rho[5]:array(), 1e-10)
   end)
 end)
 
@@ -92,15 +100,15 @@ describe("heat currents", function()
     local options = cases.options(cases.dense(4), 1e-9)
     options.times, options.heat, options.observe = { 0, 0.999, 1, 1.001 }, true, { energy = options.H[1] }
     local run = heom.solve(options)
-    near(run.system_heat[1][3] + run.system_heat[2][3], (run.expect.energy[4] - run.expect.energy[2]) / 0.002, 1e-6)
+    near((run.expect.energy[4] - run.expect.energy[2]) / 0.002, run.system_heat[1][3] + run.system_heat[2][3], 1e-6)
   end)
 
-  it("pay for the energy of the coupling under a drive that only dephases", function()
-    -- The bath is displaced by Q = sz, and so gains -2 Int Im C = 2 lambda (1 - exp(-gamma t)).
+  it("pay for the energy of a coupling that commutes with H", function()
+    -- The bath is displaced by Q = sz, and gains energy at the rate -2 Im C(t).
     local times = mori.linspace(0, 2, 5)
     local run = solve({ 1, 0 }, 0, 2, { H = { { op.sz, math.cos } }, heat = true })
-    near(run.heat[1], -2 * 0.3 * 1.5 * mori.exp(-1.5 * times), 1e-3)
-    near(run.system_heat[1], 0 * times, 1e-9)
+    near(-2 * 0.3 * 1.5 * mori.exp(-1.5 * times), run.heat[1], 1e-3)
+    near(0 * times, run.system_heat[1], 1e-9)
   end)
 end)
 
@@ -112,9 +120,9 @@ describe("auxiliary operators", function()
 
   it("are the moments of the bath's force", function()
     local function force(t) return 2 * c.im * (1 - math.exp(-rate * t)) / rate end
-    near(run:auxiliary{ 0 }:trace(), 1, 1e-9)
-    near(run:auxiliary{ 3 }:trace(), force(1) ^ 3, 1e-7)
-    near(run:auxiliary({ 2 }, 3):trace(), force(0.5) ^ 2, 1e-7)
+    near(1, run:auxiliary{ 0 }:trace(), 1e-9)
+    near(force(1) ^ 3, run:auxiliary{ 3 }:trace(), 1e-7)
+    near(force(0.5) ^ 2, run:auxiliary({ 2 }, 3):trace(), 1e-7)
     assert.same({ { 0 }, { 1 }, { 2 } }, run:auxiliaries(2).counts:totable())
   end)
 

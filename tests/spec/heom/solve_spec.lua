@@ -32,7 +32,7 @@ describe("heom.solve with only tol", function()
       for _, tol in ipairs{ 1e-4, 1e-6 } do
         local run = spin_boson(epsilon, lambda, gamma, beta, tol)
         assert.is_true(run.error <= tol)
-        near(distance(run.rho, exact), 0, math.min(tol, 2 * run.error + 2e-7))
+        near(0, distance(run.rho, exact), math.min(tol, 2 * run.error + 2e-7))
       end
     end
   end)
@@ -42,7 +42,7 @@ describe("heom.solve with only tol", function()
     for _ = 1, 12 do
       local p = { math.random(), 0.1 + 0.9 * math.random(), 1 + 9 * math.random(), 0.1 + 0.9 * math.random() }
       local run = spin_boson(p[1], p[2], p[3], p[4], 1e-4)
-      near(distance(run.rho, spin_boson(p[1], p[2], p[3], p[4], 1e-6).rho), 0, math.min(1e-4, 2 * run.error) + 1e-6)
+      near(0, distance(run.rho, spin_boson(p[1], p[2], p[3], p[4], 1e-6).rho), math.min(1e-4, 2 * run.error) + 1e-6)
     end
   end)
 
@@ -50,8 +50,8 @@ describe("heom.solve with only tol", function()
     local H, times = cases.hermitian(5, 3), mori.linspace(2, 9, 8)
     local run = heom.solve{ H = H, rho0 = { 0, 0.6, 0, mori.complex(0, 0.8), 0 }, times = times, tol = 1e-10 }
     local U = (mori.complex(0, -7) * H):exp()
-    near(distance({ run.rho[8] }, { U * run.rho[1] * U:dag() }), 0, run.error)
-    near(run.rho[1]:array()[2][4].im, -0.48, 1e-14)
+    near(0, distance({ run.rho[8] }, { U * run.rho[1] * U:dag() }), run.error)
+    near(-0.48, run.rho[1]:array()[2][4].im, 1e-14)
     assert.equal(1, run.size)
   end)
 
@@ -61,8 +61,8 @@ describe("heom.solve with only tol", function()
       H = op.sz, lindblad = { { { 0, 0 }, { 0.5, 0 } } }, rho0 = (1 + op.sx) / 2, times = times, tol = 1e-9,
       observe = { up = op.projector(2, 1), lower = { { 0, 0 }, { 1, 0 } } },
     }
-    near(run.expect.up, 0.5 * mori.exp(-0.25 * times), 1e-9)
-    near(run.expect.lower, 0.5 * mori.exp(mori.complex(-0.125, -2) * times), run.errors.lower)
+    near(0.5 * mori.exp(-0.25 * times), run.expect.up, 1e-9)
+    near(0.5 * mori.exp(mori.complex(-0.125, -2) * times), run.expect.lower, run.errors.lower)
   end)
 
   it("dephases exactly under one oscillating exponent", function()
@@ -72,7 +72,18 @@ describe("heom.solve with only tol", function()
       rho0 = (1 + op.sx) / 2, times = times, observe = { coherence = { { 0, 0 }, { 1, 0 } } }, tol = 1e-8,
     }
     local lineshape = c / (rate * rate) * (mori.exp(-rate * times) + rate * times - 1)
-    near(run.expect.coherence, 0.5 * mori.exp(-lineshape), run.error)
+    near(0.5 * mori.exp(-lineshape), run.expect.coherence, run.error)
+  end)
+
+  it("is not misled when a better expansion needs a deeper hierarchy", function()
+    -- With J = alpha w^3 exp(-w / c) / c^2 at T = 0, the coherence is known in closed form.
+    local alpha, cutoff, times = 0.1, 5, mori.linspace(0, 8, 41)
+    local run = heom.solve{
+      H = 0 * op.sz, baths = { { op.sz, bath.ohmic{ alpha = alpha, cutoff = cutoff, s = 3, T = 0 } } },
+      rho0 = (1 + op.sx) / 2, times = times, observe = { sx = op.sx },
+    }
+    local square = (cutoff * times) ^ 2
+    near(mori.exp(-4 * alpha / math.pi * (1 - (1 - square) / (1 + square) ^ 2)), run.expect.sx, run.errors.sx)
   end)
 
   it("returns the start for a single time", function()
@@ -99,10 +110,10 @@ describe("the physics", function()
 
   it("does not depend on the basis, the units or the origin of energy", function()
     local plain = solve(op.identity(3), 1, 0)
-    near(solve((mori.complex(0, 2) * cases.hermitian(3, 5)):exp(), 1, 0), plain, 2e-5)
-    near(solve(op.identity(3), 1e6, 0), plain, 2e-5)
-    near(solve(op.identity(3), 1e-5, 0), plain, 2e-5)
-    near(solve(op.identity(3), 1, 1e5), plain, 2e-5)
+    near(plain, solve((mori.complex(0, 2) * cases.hermitian(3, 5)):exp(), 1, 0), 2e-5)
+    near(plain, solve(op.identity(3), 1e6, 0), 2e-5)
+    near(plain, solve(op.identity(3), 1e-5, 0), 2e-5)
+    near(plain, solve(op.identity(3), 1, 1e5), 2e-5)
   end)
 end)
 
@@ -117,17 +128,33 @@ describe("a fixed truncation", function()
     end)
   end
 
-  it("gives QuTiP's values for the FMO complex", function()
+  it("gives QuTiP's values for the FMO complex #slow", function()
     local run = cases.solve(cases.fmo(4), 1e-7)
     assert.equal(3060, run.size)
     for k, row in ipairs(mori.load("tests/data/heom/fmo_300K.csv").data:totable()) do
       local rho = run.rho[k]:array()
       for site = 1, 7 do
-        near(rho[site][site].re, row[site + 1], 1e-7)
+        near(row[site + 1], rho[site][site].re, 1e-7)
       end
-      near(rho[1][2].re, row[9], 1e-7)
-      near(rho[1][2].im, row[10], 1e-7)
+      near(row[9], rho[1][2].re, 1e-7)
+      near(row[10], rho[1][2].im, 1e-7)
     end
+  end)
+
+  it("gives the same bits on one thread and on three", function()
+    local case, threads = cases.fmo(4), mori.threads()
+    case.time = 0.02
+    finally(function() mori.threads(threads) end)
+    mori.threads(1)
+    local alone = cases.solve(case, 1e-6)
+    mori.threads(3)
+    assert.equal(0, distance(alone.rho, cases.solve(case, 1e-6).rho))
+  end)
+
+  it("of 40,000 operators, which outgrow the cache, agrees with a small one at short times #slow", function()
+    local large, small = cases.fmo(6), cases.fmo(3)
+    large.time, small.time = 0.005, 0.005
+    near(0, distance(cases.solve(large, 1e-8).rho, cases.solve(small, 1e-8).rho), 1e-8)
   end)
 
   it("still converges the part that is left free", function()
@@ -135,7 +162,7 @@ describe("a fixed truncation", function()
     local deep = heom.solve(options)
     options.depth, options.tol = nil, 1e-6
     local pruned = heom.solve(options)
-    near(distance(pruned.rho, deep.rho), 0, 1e-6)
+    near(0, distance(pruned.rho, deep.rho), 1e-6)
     assert.is_nil(pruned.error)
     assert.is_true(pruned.size < deep.size / 4)
   end)
@@ -144,7 +171,7 @@ describe("a fixed truncation", function()
     local options = cases.options(cases.spin_boson(10), 1e-7)
     local cost, run = heom.cost(options), heom.solve(options)
     assert.equal(run.size, cost.size)
-    near(cost.products / run.products, 1, 0.4)
+    near(1, cost.products / run.products, 0.4)
     assert.matches("1001 auxiliary operators to depth 10, fixed", tostring(run))
   end)
 end)
