@@ -83,6 +83,17 @@ function expansions.new(system, window, tol)
   return self
 end
 
+---Whether any bath that acts on the system has an expansion of the solver's choice.
+---@return boolean
+function Expansions:any_free()
+  for _, choice in ipairs(self) do
+    if bound(choice, choice.expansion) > 0 then
+      return true
+    end
+  end
+  return false
+end
+
 ---The expansions to begin with.
 ---@param tol number
 ---@return mori.bath.Expansion[]

@@ -35,6 +35,15 @@ function Sequence:adopt(truncation)
   end
 end
 
+---The error that the expansions leave. Their bounds hold within their window, so they limit nothing
+---in a calculation that outlasts every window.
+---@param measured number
+---@return number
+function Sequence:missed(measured)
+  local bounded = self.choices:missed(measured)
+  return self.plan.lengthen and self.choices:any_free() and math.max(bounded, measured) or bounded
+end
+
 ---@param system mori.heom.System
 ---@param plan mori.heom.Plan
 ---@param tol number
@@ -55,11 +64,7 @@ function sequence.new(system, plan, tol)
     expansions = choices:first(tol), depth = plan.depth, threshold = prunes and math.min(tol, 1e-3) or 0,
     time = window.time, frequency = window.frequency,
   })
-  -- A bound holds within its window, which a calculation without an end outlasts.
-  self.errors = { baths = choices:missed(math.huge), hierarchy = math.huge }
-  if plan.lengthen and self.errors.baths > 0 then
-    self.errors.baths = math.huge
-  end
+  self.errors = { baths = self:missed(math.huge), hierarchy = math.huge }
   return self
 end
 
@@ -77,11 +82,11 @@ function Sequence:judge(difference, frontier)
     errors[side], self.differences[side] = left, difference
     if side == "baths" then
       -- What their bounds cannot explain comes from pruning the new terms.
-      errors.baths = self.choices:missed(left)
+      errors.baths = self:missed(left)
       errors.hierarchy = STALENESS * errors.hierarchy + math.max(0, left - errors.baths)
     end
   elseif side then
-    errors.hierarchy, errors.baths = math.huge, self.choices:missed(math.huge)
+    errors.hierarchy, errors.baths = math.huge, self:missed(math.huge)
   end
   return errors.baths + (frontier > 0 and errors.hierarchy or 0)
 end

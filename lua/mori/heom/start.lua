@@ -8,6 +8,7 @@ local expansions = require "mori.heom.expansions"
 local hierarchy = require "mori.heom.hierarchy"
 local mori = require "mori"
 local native = require "mori.native.heom"
+local relaxation = require "mori.heom.relaxation"
 local systems = require "mori.heom.system"
 
 local start = {}
@@ -98,7 +99,7 @@ end
 function start.steady(system)
   local history = {
     stages = { { equations = systems.equations(system, false) } },
-    time = systems.relaxation_time(system), frequency = system.frequency, baths = fingerprint(system),
+    time = relaxation.time(system), frequency = system.frequency, baths = fingerprint(system),
   }
   return setmetatable({ history = history, checkpoints = {} }, Start)
 end

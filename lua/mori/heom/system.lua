@@ -136,25 +136,4 @@ function system.equations(self, drives_too)
   }
 end
 
----About the time that the system takes to forget its start, by the golden rule.
----@param self mori.heom.System
----@return number
-function system.relaxation_time(self)
-  local rate = 0
-  for b, bath in ipairs(self.baths) do
-    local w = self.frequency > 0 and self.frequency or math.abs(bath:reorganisation()) * self.spreads[b] ^ 2
-    if w > 0 then
-      rate = rate + self.spreads[b] ^ 2 / 4 * (bath:spectrum(w) + bath:spectrum(-w))
-    end
-  end
-  for _, L in ipairs(self.lindblad) do
-    rate = rate + mori.abs(L:array()):max() ^ 2
-  end
-  local period = self.frequency > 0 and 1 / self.frequency or 0
-  if rate <= 0 then
-    return period > 0 and 1e3 * period or 1
-  end
-  return math.max(math.min(3 / rate, period > 0 and 1e6 * period or math.huge), 10 * period)
-end
-
 return system

@@ -30,6 +30,20 @@ describe("the steady state", function()
     near(weights:array() / weights:trace(), steady.rho:array(), 2e-4)
   end)
 
+  it("with a sharp, resonant mode is the equilibrium of the system and that mode", function()
+    local lambda, T, levels = 0.05, 0.3, 14
+    local a, Q = op.destroy(levels), op.projector(2, 1)
+    local H0 = 0.4 * op.sz + 0.3 * op.sx
+    local total = op.kron(H0, op.identity(levels)) + op.kron(op.identity(2), a:dag() * a)
+      + math.sqrt(lambda) * op.kron(Q, a + a:dag())
+    local weights = (-total / T):exp()
+    local steady = heom.steady{
+      H = H0, baths = { { Q, bath.brownian{ lambda = lambda, gamma = 0.002, omega = 1, T = T } } },
+      observe = { up = Q },
+    }
+    near((op.kron(Q, op.identity(levels)) * weights):trace().re / weights:trace().re, steady.expect.up, 1e-4)
+  end)
+
   it("of a driven, damped atom is that of the Bloch equations", function()
     local steady = heom.steady{ H = 0.35 * op.sx, lindblad = { { { 0, 0 }, { 1, 0 } } }, tol = 1e-10 }
     near(0.49 / (1 + 2 * 0.49), steady.rho:array()[1][1].re, 1e-10)
