@@ -137,6 +137,9 @@ beside_qutip("driven by samples, depth 10", cases.sampled(10))
 for _, depth in ipairs{ 3, 5, 7 } do
   beside_qutip("steady state, depth " .. depth, cases.steady(depth))
 end
+local sharp = cases.brownian(12)
+sharp.count = nil
+beside_qutip("steady state of a Brownian bath, depth 12", sharp)
 for _, case in ipairs{
   { "1,000 trajectories", paper_grid }, { "200 random parameter sets", honesty }, { "FMO at 77 K", cold_fmo },
   { "scaling", scaling },

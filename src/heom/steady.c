@@ -1,14 +1,16 @@
 /* The stationary state, by GMRES on (1 - K) x = 0, where K damps all but a few slow modes.
  *
- * K is first a few steps of Jacobi's iteration, which is cheap and enough at moderate coupling, and
- * then exp(time L) for ever longer times, which is sure. Whatever the dynamics conserves stays
- * apart in two different starts, so they end in the same state only if there is just one. */
+ * K is first a few steps of Jacobi's iteration, which is cheap and enough for well-damped baths. If
+ * that stalls, it is a resolvent where that can be afforded, and then exp(time L) for ever longer
+ * times. Whatever the dynamics conserves stays apart in two different starts, so they end in the
+ * same state only if there is just one. */
 #include <math.h>
 #include <string.h>
 
 #include "core/linalg.h"
 #include "core/random.h"
 #include "heom/engine.h"
+#include "heom/resolvent.h"
 
 enum { MOST_DIRECTIONS = 60, ROUNDS = 12, JACOBI_STEPS = 4 };
 
@@ -16,12 +18,19 @@ enum { MOST_DIRECTIONS = 60, ROUNDS = 12, JACOBI_STEPS = 4 };
 #define STEPPING_TOL 1e-13
 #define LEAST_RESIDUAL 3e-13
 
+/* The resolvent's rate, as a share of the system's. A lower one would magnify rounding. */
+#define RESOLVENT_RATE 3e-3
+
 #define TASK "steady state"
+
+typedef enum method { JACOBI, RESOLVENT, EXPONENTIAL } method;
 
 typedef struct search {
   mori_stepper stepper;
   int length, directions, starts_done;
-  double time; /* 0 while K is Jacobi's */
+  method method;
+  mori_resolvent resolvent;
+  double time;
   double residual;
   double shift, *inverse;                                /* by operator, 1 / (damping + shift) */
   double *basis;                                         /* [directions + 1][length] */
@@ -59,7 +68,12 @@ static mori_status evolve(search *s, const double *x) {
 
 /* out = (K - 1) x */
 static mori_status drift(search *s, const double *x, double *out) {
-  MORI_TRY(s->time > 0 ? evolve(s, x) : relax(s, x));
+  if (s->method == RESOLVENT) {
+    const mori_product product = {.scale = 1, .x = x, .old = x, .y = s->stepper.state};
+    MORI_TRY(mori_stepper_multiply(&s->stepper, product, 0, NULL));
+    return mori_resolvent_apply(s->stepper.ctx, &s->resolvent, product.y, out);
+  }
+  MORI_TRY(s->method == JACOBI ? relax(s, x) : evolve(s, x));
 #pragma omp simd
   for (int i = 0; i < s->length; i++) {
     out[i] = s->stepper.state[i] - x[i];
@@ -130,8 +144,18 @@ static double first_time(const mori_spectrum *spectrum) {
   return rate > 1e-290 ? 1 / rate : 1;
 }
 
-/* Longer propagation leaves fewer slow modes, so a cycle that stalls is followed by an easier one.
- */
+/* Moves on to a dearer K, which leaves fewer slow modes. */
+static mori_status escalate(search *s) {
+  const mori_heom *heom = s->stepper.heom;
+  if (s->method == JACOBI) {
+    MORI_TRY(mori_resolvent_new(s->stepper.pool, &heom->generator, RESOLVENT_RATE * s->shift,
+                                &s->resolvent));
+  }
+  s->method = s->method == JACOBI && s->resolvent.factors ? RESOLVENT : EXPONENTIAL;
+  s->time = s->time > 0 ? 4 * s->time : first_time(&heom->spectrum);
+  return MORI_OK;
+}
+
 static mori_status settle(search *s, double *x) {
   for (int round = 0; round < ROUNDS; round++) {
     double before = 0;
@@ -141,7 +165,7 @@ static mori_status settle(search *s, double *x) {
       return MORI_OK;
     }
     if (after > 1e-3 * before) {
-      s->time = s->time > 0 ? 4 * s->time : first_time(&s->stepper.heom->spectrum);
+      MORI_TRY(escalate(s));
     }
   }
   return mori_fail(s->stepper.ctx, MORI_NUMERICAL,
@@ -215,11 +239,14 @@ mori_status mori_heom_steady(mori_context *ctx, const mori_heom *heom, double to
     return MORI_NO_MEMORY;
   }
   MORI_TRY(prepare(&pool, heom, tol, s));
-  for (size_t start = 0; start < 2; start++) {
-    choose_start(heom, start == 0, x + start * length);
-    MORI_TRY(settle(s, x + start * length));
-    s->starts_done++;
+  mori_status status = MORI_OK;
+  for (; status == MORI_OK && s->starts_done < 2; s->starts_done++) {
+    double *own = x + (size_t)s->starts_done * length;
+    choose_start(heom, s->starts_done == 0, own);
+    status = settle(s, own);
   }
+  mori_resolvent_release(&s->resolvent);
+  MORI_TRY(status);
   MORI_TRY(mori_progress(ctx, TASK, 1));
   memset(state, 0, heom->hierarchy.size * heom->generator.elements * sizeof *state);
   mori_heom_unpack(heom, x, heom->hierarchy.size, 1, state);

@@ -83,7 +83,7 @@ function Sequence:judge(difference, frontier)
     if side == "baths" then
       -- What their bounds cannot explain comes from pruning the new terms.
       errors.baths = self:missed(left)
-      errors.hierarchy = STALENESS * errors.hierarchy + math.max(0, left - errors.baths)
+      errors.hierarchy = STALENESS * errors.hierarchy + math.max(0, left - self.choices:missed(left))
     end
   elseif side then
     errors.hierarchy, errors.baths = math.huge, self:missed(math.huge)

@@ -3,6 +3,7 @@ local hierarchy = require "mori.heom.hierarchy"
 local lineshape = require "mori.heom.lineshape"
 local mori = require "mori"
 local starts = require "mori.heom.start"
+local relaxation = require "mori.heom.relaxation"
 local systems = require "mori.heom.system"
 
 local op = mori.op
@@ -17,7 +18,7 @@ local heom = door.namespace "mori.heom"
 ---@return mori.heom.Plan
 local function plan_for(system, options, history)
   local broadening = options.broadening or 0
-  local time = math.min(systems.relaxation_time(system), broadening > 0 and 3 / broadening or math.huge)
+  local time = math.min(relaxation.time(system), broadening > 0 and 3 / broadening or math.huge)
   return {
     tol = options.tol, depth = options.depth, max_size = options.max_size, lengthen = true,
     time = math.max(time, history and history.time or 0), frequency = history and history.frequency,

@@ -30,7 +30,7 @@ describe("the steady state", function()
     near(weights:array() / weights:trace(), steady.rho:array(), 2e-4)
   end)
 
-  it("with a sharp, resonant mode is the equilibrium of the system and that mode", function()
+  it("with a sharp, resonant mode is the equilibrium of the system and that mode #slow", function()
     local lambda, T, levels = 0.05, 0.3, 14
     local a, Q = op.destroy(levels), op.projector(2, 1)
     local H0 = 0.4 * op.sz + 0.3 * op.sx
@@ -55,6 +55,15 @@ describe("the steady state", function()
     local _, rho = cases.solve(case, 1e-9)
     case.count = nil
     near(rho[#rho], cases.solve(case, 1e-9).rho, 1e-8)
+  end)
+
+  it("of a hierarchy too large to factorise stays as it is #slow", function()
+    local case = cases.fmo(4)
+    case.count = nil
+    local options = cases.options(case, 1e-7)
+    local steady = heom.steady(options)
+    options.rho0, options.times = steady, { 0, 0.3 }
+    near(steady.rho, heom.solve(options).rho[2], 1e-8)
   end)
 
   it("carries QuTiP's heat current, and as much leaves as enters", function()

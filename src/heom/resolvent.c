@@ -1,0 +1,136 @@
+#include "heom/resolvent.h"
+
+#include <string.h>
+#include <umfpack.h>
+
+#define MOST_ENTRIES 2e6
+#define MOST_FLOPS 1.5e10
+
+/* Entries in any order; those at one place add up. Without arrays, they are only counted. */
+typedef struct triplets {
+  size_t count;
+  int *rows, *columns;
+  double *values;
+} triplets;
+
+static void add(triplets *list, size_t row, size_t column, double value) {
+  if (list->values) {
+    list->rows[list->count] = (int)row;
+    list->columns[list->count] = (int)column;
+    list->values[list->count] = value;
+  }
+  list->count++;
+}
+
+static void add_local(triplets *list, const mori_generator *generator, size_t index, double rate) {
+  const mori_sparse *local = &generator->local;
+  const size_t base = mori_operator_offset(generator, index);
+  for (size_t row = 0; row < local->rows; row++) {
+    const size_t at = base + row * generator->width;
+    add(list, at, at, rate + generator->damping[index]);
+    for (size_t e = local->first[row]; e < local->first[row + 1]; e++) {
+      add(list, at, base + local->offset[e], -local->value[e]);
+    }
+  }
+}
+
+/* The link number `link`, which ends in the tile at the offset `target`. */
+static void add_link(triplets *list, const mori_generator *generator, const mori_map *map,
+                     size_t link, size_t target) {
+  const mori_sparse *matrix = &map->transpose;
+  for (size_t lane = 0; lane < generator->lanes; lane++) {
+    const double weight = generator->links.weight[link * generator->lanes + lane];
+    uint64_t bits = 0;
+    memcpy(&bits, &weight, sizeof bits);
+    const size_t source = generator->links.source[link] + (bits & (generator->lanes - 1));
+    for (size_t column = 0; weight != 0 && column < matrix->rows; column++) {
+      for (size_t e = matrix->first[column]; e < matrix->first[column + 1]; e++) {
+        add(list, target + lane + matrix->offset[e], source + map->source[column],
+            -weight * matrix->value[e]);
+      }
+    }
+  }
+}
+
+static void add_panel(triplets *list, const mori_generator *generator, size_t panel, double rate) {
+  const mori_panel *own = &generator->links.panels[panel];
+  for (size_t place = 0; place < generator->width; place++) {
+    add_local(list, generator, panel * generator->width + place, rate);
+  }
+  size_t link = own->first_link;
+  for (size_t b = own->first_bundle; b < own[1].first_bundle; b++) {
+    const mori_bundle *bundle = &generator->links.bundles[b];
+    for (size_t tile = 0; tile < generator->tiles; tile++) {
+      const size_t first = panel * generator->width + tile * generator->lanes;
+      for (size_t i = 0; i < bundle->links[tile]; i++) {
+        add_link(list, generator, &generator->maps[bundle->map], link++,
+                 mori_operator_offset(generator, first));
+      }
+    }
+  }
+}
+
+static void list_entries(triplets *list, const mori_generator *generator, double rate) {
+  list->count = 0;
+  for (size_t panel = 0; panel < generator->panel_count && list->count <= MOST_ENTRIES; panel++) {
+    add_panel(list, generator, panel, rate);
+  }
+}
+
+/* Leaves no factors if they would be too dear, or if UMFPACK cannot make them. */
+static void factorise(mori_resolvent *r, int size) {
+  double control[UMFPACK_CONTROL];
+  double info[UMFPACK_INFO];
+  void *pattern = NULL;
+  umfpack_di_defaults(control);
+  control[UMFPACK_STRATEGY] = UMFPACK_STRATEGY_SYMMETRIC;
+  const int status =
+      umfpack_di_symbolic(size, size, r->first, r->rows, r->values, &pattern, control, info);
+  if (status == UMFPACK_OK && info[UMFPACK_SYMMETRIC_FLOPS] < MOST_FLOPS &&
+      umfpack_di_numeric(r->first, r->rows, r->values, pattern, &r->factors, control, info) !=
+          UMFPACK_OK) {
+    mori_resolvent_release(r);
+  }
+  umfpack_di_free_symbolic(&pattern);
+}
+
+mori_status mori_resolvent_new(mori_pool *pool, const mori_generator *generator, double rate,
+                               mori_resolvent *resolvent) {
+  MORI_POOL(work, pool->ctx);
+  triplets list = {0};
+  *resolvent = (mori_resolvent){0};
+  list_entries(&list, generator, rate);
+  if (list.count > MOST_ENTRIES) {
+    return MORI_OK;
+  }
+  list.rows = mori_take_raw(&work, list.count, sizeof *list.rows);
+  list.columns = mori_take_raw(&work, list.count, sizeof *list.columns);
+  list.values = mori_take_raw(&work, list.count, sizeof *list.values);
+  resolvent->first = mori_take_raw(pool, generator->length + 1, sizeof *resolvent->first);
+  resolvent->rows = mori_take_raw(pool, list.count, sizeof *resolvent->rows);
+  resolvent->values = mori_take_raw(pool, list.count, sizeof *resolvent->values);
+  if (work.failed || pool->failed) {
+    return MORI_NO_MEMORY;
+  }
+  list_entries(&list, generator, rate);
+  const int size = (int)generator->length;
+  if (umfpack_di_triplet_to_col(size, size, (int)list.count, list.rows, list.columns, list.values,
+                                resolvent->first, resolvent->rows, resolvent->values,
+                                NULL) == UMFPACK_OK) {
+    factorise(resolvent, size);
+  }
+  return mori_poll(pool->ctx);
+}
+
+void mori_resolvent_release(mori_resolvent *resolvent) {
+  umfpack_di_free_numeric(&resolvent->factors);
+}
+
+mori_status mori_resolvent_apply(mori_context *ctx, const mori_resolvent *resolvent,
+                                 const double *x, double *y) {
+  if (umfpack_di_solve(UMFPACK_A, resolvent->first, resolvent->rows, resolvent->values, y, x,
+                       resolvent->factors, NULL, NULL) != UMFPACK_OK) {
+    return mori_fail(ctx, MORI_NO_MEMORY, "a sparse solve ran out of memory");
+  }
+  return MORI_OK;
+}
