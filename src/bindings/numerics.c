@@ -149,11 +149,27 @@ static int integrate(lua_State *L) {
   return 2;
 }
 
+static int integrate_samples(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  const bool trapezium = lua_toboolean(L, 2);
+  const mori_array *x = mori_lua_dense_field(L, 1, "x", MORI_REAL, 1);
+  const double *y = x ? vector_field(L, 1, "y", x->shape[0]) : NULL;
+  if (!y) {
+    mori_lua_error(L, "give f, from and to, or else samples x and y");
+  }
+  double value, error;
+  mori_lua_check(L, mori_integrate_samples(mori_lua_context(L), x->shape[0], x->data, y, trapezium,
+                                           &value, &error));
+  lua_pushnumber(L, value);
+  lua_pushnumber(L, error);
+  return 2;
+}
+
 MORI_NATIVE(numerics) {
   static const luaL_Reg functions[] = {{"least_squares", least_squares},
                                        {"make_spline", make_spline},
                                        {"evaluate_spline", evaluate_spline},
-                                       {"integrate", integrate},
+                                       {"integrate", integrate},{"integrate_samples", integrate_samples},
                                        {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;

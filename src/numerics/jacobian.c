@@ -1,5 +1,6 @@
 #include "numerics/jacobian.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -81,9 +82,9 @@ static mori_status fill_column(mori_jacobian *jacobian, size_t j, const double *
     if (isfinite(change) && !faint && !strong) {
       return MORI_OK;
     }
-    step *= !isfinite(change) ? -0.5 : faint ? 1e3 : 1e-2;
+    step *= !isfinite(change) ? -0.5 : faint ? 1e4 : 1e-2;
   }
-  if (!isfinite(change)) {
+  if (!isfinite(change) || change < FAINTEST * size) {
     memset(jacobian->columns + j * jacobian->problem->points, 0,
            jacobian->problem->points * sizeof(double));
   }
@@ -164,17 +165,14 @@ static double model_square(const mori_jacobian *jacobian) {
   return jacobian->size > 0 ? jacobian->size * jacobian->size : effect(jacobian, jacobian->at);
 }
 
-bool mori_jacobian_is_small(const mori_jacobian *jacobian, const double *step, double tolerance) {
-  return effect(jacobian, step) <= tolerance * tolerance * model_square(jacobian);
-}
-
-bool mori_jacobian_is_stationary(const mori_jacobian *jacobian, const double *inverse) {
-  const size_t n = jacobian->problem->parameters;
-  double gain = 0;
-  for (size_t i = 0; i < n * n; i++) {
-    gain += jacobian->gradient[i / n] * inverse[i] * jacobian->gradient[i % n];
+double mori_jacobian_newton(const mori_jacobian *jacobian, double *factor, double *step) {
+  const int n = (int)jacobian->problem->parameters;
+  memcpy(factor, jacobian->normal, (size_t)n * (size_t)n * sizeof *factor);
+  memcpy(step, jacobian->gradient, (size_t)n * sizeof *step);
+  if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', n, 1, factor, n, step, n) != 0) {
+    return INFINITY;
   }
-  /* The gain is the square of that step in standard errors, times the variance of a point. */
+  const double gain = cblas_ddot(n, step, 1, jacobian->gradient, 1);
   const double rounding = 1e-14 * model_square(jacobian) + 1e-30 * effect(jacobian, jacobian->at);
-  return gain <= 1e-2 * jacobian->cost / (double)jacobian->problem->points + rounding;
+  return sqrt(gain / (jacobian->cost / (double)jacobian->problem->points + rounding + DBL_MIN));
 }

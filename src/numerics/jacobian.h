@@ -33,10 +33,8 @@ void mori_jacobian_apply(const mori_jacobian *jacobian, bool transposed, const d
 mori_status mori_jacobian_invert(const mori_jacobian *jacobian, double *inverse,
                                  ptrdiff_t *undetermined);
 
-/* Whether the step changes the model by less than this share of it. */
-bool mori_jacobian_is_small(const mori_jacobian *jacobian, const double *step, double tolerance);
-
-/* Whether a full Gauss-Newton step would be negligible against the scatter, or lost in rounding. */
-bool mori_jacobian_is_stationary(const mori_jacobian *jacobian, const double *inverse);
+/* Finds what Gauss and Newton's method would take off the parameters, and returns the length of that
+ * step in standard errors, which rounding keeps above 0. `factor` is room for J^T J. */
+double mori_jacobian_newton(const mori_jacobian *jacobian, double *factor, double *step);
 
 #endif

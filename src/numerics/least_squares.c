@@ -13,10 +13,13 @@
 #define REPELLENT 1e140
 /* A step that gains less than this share of the cost changes nothing that matters. */
 #define LEAST_GAIN 1e-13
+/* The standard errors within which a search that has stalled counts as converged. */
+#define NEAR_ENOUGH 0.1
 
 typedef struct search {
   mori_jacobian jacobian;
   double *trial, *trial_residuals; /* the last point that was evaluated */
+  double *step, *factor; /* room for mori_jacobian_newton */
   bool differentiated;             /* whether the Jacobian is set */
   mori_status status;              /* of the first callback that failed */
 } search;
@@ -84,20 +87,41 @@ static double cost_of(size_t n, const double *residuals) {
   return cost;
 }
 
-/* Steps until no step gains anything. */
+/* Steps until the minimum is within a small part of a standard error, or no step gains anything. */
 static mori_status descend(search *work, gsl_multilarge_nlinear_workspace *solver, double *x,
                            mori_fit_result *result) {
   const mori_fit_problem *problem = work->jacobian.problem;
-  const double tolerance = problem->tolerance > 0 ? problem->tolerance : 1e-8;
+  const double tolerance = problem->tolerance > 0 ? problem->tolerance : 1e-2;
   for (size_t i = 0; i < problem->iterations && !result->converged; i++) {
+    if (mori_jacobian_newton(&work->jacobian, work->factor, work->step) <= tolerance) {
+      break;
+    }
     const int failure = gsl_multilarge_nlinear_iterate(solver);
     MORI_TRY(work->status);
-    MORI_TRY(mori_poll(work->jacobian.ctx));
-    const double cost = cost_of(problem->points, solver->f->data);
     memcpy(x, solver->x->data, problem->parameters * sizeof *x);
-    result->converged = failure || result->cost - cost <= LEAST_GAIN * cost ||
-                        mori_jacobian_is_small(&work->jacobian, solver->dx->data, tolerance);
+    MORI_TRY(differentiate(work, x));
+    result->converged = failure || result->cost - work->jacobian.cost <= LEAST_GAIN * result->cost;
+    result->cost = work->jacobian.cost;
+  }
+  return MORI_OK;
+}
+
+/* Near the minimum, one undamped step gains digits with no new Jacobian. */
+static mori_status finish(search *work, double *x, mori_fit_result *result) {
+  const mori_fit_problem *problem = work->jacobian.problem;
+  const double distance = mori_jacobian_newton(&work->jacobian, work->factor, work->step);
+  result->converged = distance <= fmax(NEAR_ENOUGH, problem->tolerance);
+  if (!result->converged) {
+    return MORI_OK;
+  }
+  for (size_t i = 0; i < problem->parameters; i++) {
+    work->step[i] = x[i] - work->step[i];
+  }
+  MORI_TRY(visit(work, work->step));
+  const double cost = cost_of(problem->points, work->trial_residuals);
+  if (cost < result->cost) {
     result->cost = cost;
+    memcpy(x, work->step, problem->parameters * sizeof *x);
   }
   return MORI_OK;
 }
@@ -145,6 +169,8 @@ mori_status mori_least_squares(mori_context *ctx, const mori_fit_problem *proble
   MORI_TRY(check_problem(ctx, problem));
   MORI_POOL(pool, ctx);
   search work = {.jacobian = mori_jacobian_new(&pool, problem)};
+  work.factor = mori_take_raw(&pool, problem->parameters * problem->parameters, sizeof *work.factor);
+  work.step = mori_take_raw(&pool, problem->parameters, sizeof *work.step);
   work.trial = mori_take_raw(&pool, problem->parameters, sizeof *work.trial);
   work.trial_residuals = mori_take_raw(&pool, problem->points, sizeof *work.trial_residuals);
   if (pool.failed) {
@@ -157,13 +183,7 @@ mori_status mori_least_squares(mori_context *ctx, const mori_fit_problem *proble
     return mori_fail(ctx, MORI_INVALID,
                      "the model is not finite at the start. Start nearer to the answer.");
   }
-  if (problem->iterations > 0) {
-    MORI_TRY(minimise(&work, parameters, result));
-  }
-  MORI_TRY(differentiate(&work, parameters));
+  MORI_TRY(minimise(&work, parameters, result));
   MORI_TRY(mori_jacobian_invert(&work.jacobian, covariance, &result->undetermined));
-  if (result->converged && result->undetermined < 0) {
-    result->converged = mori_jacobian_is_stationary(&work.jacobian, covariance);
-  }
-  return MORI_OK;
+  return result->undetermined < 0 ? finish(&work, parameters, result) : MORI_OK;
 }

@@ -27,6 +27,7 @@ typedef struct quadrature {
   double tolerance;
   double origin, unit; /* GSL's variable is (x - origin) / unit */
   bool with_wave;      /* whether GSL is handed f times the wave */
+  bool singular; /* whether a survey has seen f grow without bound */
   double magnitude;    /* the largest |x f| that the surveys met */
   double value, error;
   gsl_integration_workspace *workspace;
@@ -69,16 +70,19 @@ static double share_at(quadrature *work, double anchor, double offset) {
 
 /* The distance from `anchor`, towards anchor + `reach`, at which most of the integral lies. */
 static double survey(quadrature *work, double anchor, double reach, int count) {
-  double peak = 0, scale = fabs(reach), offset = reach;
-  for (int i = 0; i < count; i++, offset /= RATIO) {
-    const double share = share_at(work, anchor, offset);
+  double peak = 0, scale = NAN, offset = reach, share = 0;
+  for (int i = 0; i < count; i++) {
+    const double farther = share;
+    share = share_at(work, anchor, offset);
     if (share > peak) {
       peak = share;
       scale = fabs(offset);
     }
+    work->singular |= i == count - 1 && share * RATIO > 1.01 * farther;
+    offset /= RATIO;
   }
   work->magnitude = fmax(work->magnitude, peak);
-  return peak > 0 ? scale : NAN;
+  return scale;
 }
 
 static mori_status add(quadrature *work, int failure, double value, double error, double from,
@@ -117,7 +121,7 @@ static int integrate_wave(quadrature *work, double from, double length, double *
   work->with_wave = false;
   gsl_integration_qawo_table *moments =
       gsl_integration_qawo_table_alloc(sign * integral->frequency, isinf(length) ? 1 : length,
-                                       cosine ? GSL_INTEG_COSINE : GSL_INTEG_SINE, WAVE_LEVELS);
+                                       cosine ? GSL_INTEG_COSINE : GSL_INTEG_SINE, isinf(length) ? WAVE_LEVELS / 3 : WAVE_LEVELS);
   gsl_integration_workspace *cycles = gsl_integration_workspace_alloc(SUBDIVISIONS);
   int failure = GSL_ENOMEM;
   if (moments && cycles && isinf(length)) {
@@ -147,8 +151,11 @@ static mori_status add_panel(quadrature *work, double a, double b) {
     work->origin = 0;
     work->unit = 1;
     work->with_wave = true;
-    failure = gsl_integration_qags(&f, from, to, absolute_tolerance(work), work->tolerance,
-                                   SUBDIVISIONS, work->workspace, &value, &error);
+    size_t calls;
+    /* A smooth f is cheapest by the nested rules of rising order. */
+    failure = work->singular || gsl_integration_qng(&f, from, to, absolute_tolerance(work), work->tolerance, &value, &error, &calls);
+    failure = failure ? gsl_integration_qags(&f, from, to, absolute_tolerance(work), work->tolerance,
+                                   SUBDIVISIONS, work->workspace, &value, &error) : 0;
   }
   return add(work, failure, value, error, from, to);
 }

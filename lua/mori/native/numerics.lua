@@ -37,4 +37,10 @@ function native.evaluate_spline(spline, x, order) end
 ---@return number error
 function native.integrate(f, options, wave, frequency) end
 
+---@param samples table `x` and `y`.
+---@param trapezium boolean
+---@return number value
+---@return number error
+function native.integrate_samples(samples, trapezium) end
+
 return native

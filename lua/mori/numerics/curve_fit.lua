@@ -1,7 +1,7 @@
 local door = require "mori.door"
 local format = require "mori.langevin.format"
 local models = require "mori.numerics.models"
-local native = require "mori.native.numerics"
+local search = require "mori.numerics.search"
 
 ---@class mori
 local mori = door.namespace "mori"
@@ -129,62 +129,6 @@ local function diagnose(fit, scaled, known)
   return nil
 end
 
----Gives a named model's parameters their usual signs, unless that would change a fixed one.
----@param options mori.CurveFitOptions
----@param p table<string, number>
----@return boolean changed
-local function tidy(options, p)
-  local named, changed = models[options.model], false
-  local usual = named and named.tidy and named.tidy(p) or {}
-  for name, value in pairs(options.fixed or {}) do
-    if usual[name] and usual[name] ~= value then
-      return false
-    end
-  end
-  for name, value in pairs(usual) do
-    changed, p[name] = changed or p[name] ~= value, value
-  end
-  return changed
-end
-
----Fits the parameters `names` of `p`, in place.
----@param options mori.CurveFitOptions
----@param f fun(x: mori.Array, p: table<string, number>): mori.Array
----@param data { x: mori.Array, y: mori.Array, error: mori.Array?, iterations: integer }
----@param p table<string, number>
----@param names string[]
----@return mori.native.numerics.Minimum
-local function minimise(options, f, data, p, names)
-  local function adopt(values)
-    for i, name in ipairs(names) do
-      p[name] = values[i]
-    end
-    return p
-  end
-  local function from_p()
-    local start = {}
-    for i, name in ipairs(names) do
-      start[i] = p[name]
-    end
-    local found = native.least_squares(function(values) return f(data.x, adopt(values)) end, start, data)
-    adopt(found.parameters)
-    return found
-  end
-  local found = from_p()
-  if tidy(options, p) then
-    found = from_p()
-  end
-  if found.undetermined then
-    local name = names[found.undetermined]
-    door.fail("the data do not determine '%s', which came to %g: it has no effect there, or others can make up "
-      .. "for it. Start it elsewhere, or hold it in `fixed`.", name, p[name])
-  elseif not found.converged then
-    door.fail("the fit stopped short of a minimum, within %d iterations. Start nearer to the answer, or hold a "
-      .. "parameter in `fixed`.", data.iterations)
-  end
-  return found
-end
-
 ---Fits y = model(x, p) by least squares, and gives each parameter its standard error.
 ---A parameter that the data do not determine, or a fit that does not converge, is an error.
 ---@param options mori.CurveFitOptions
@@ -203,7 +147,8 @@ function mori.curve_fit(options)
     door.fail("%d points are too few for %d parameters and their errors", #x, #names)
   end
   local f = on_arrays(options.model, x, p)
-  local found = minimise(options, f, { x = x, y = y, error = sigma, iterations = options.iterations or 500 }, p, names)
+  local data = { x = x, y = y, error = sigma, iterations = options.iterations or 500 }
+  local found = search.minimise(options, f, data, p, names)
   local fit = { model = options.model, parameters = p, names = names, errors = {}, chi2 = found.cost, dof = dof }
   local square = y:matmul(y)
   fit.covariance = sigma and found.covariance or found.covariance * math.max(found.cost / dof, PRECISION ^ 2 * square)
@@ -226,11 +171,8 @@ end
 ---@return number|mori.Array value
 ---@return number|mori.Array error
 function Fit:predict(x)
-  local single, p = type(x) == "number", {}
+  local single, p = type(x) == "number", setmetatable({}, { __index = self.parameters })
   local points = mori.asarray(single and { x } or x)
-  for name, value in pairs(self.parameters) do
-    p[name] = value
-  end
   local f = on_arrays(self.model, points, p)
   local values, slopes, variance = f(points, p), {}, 0 * points
   for i, name in ipairs(self.names) do

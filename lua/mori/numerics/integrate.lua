@@ -7,7 +7,7 @@ local mori = door.namespace "mori"
 ---Either a function `f` with its limits, or samples `x` and `y`.
 ---@class mori.Integrate
 ---@field f? fun(x: number): number
----@field from? mori.Float The limits may be `-math.huge` and `math.huge`. For samples, the first x by default.
+---@field from? mori.Float The limits may be `-math.huge` and `math.huge`.
 ---@field to? mori.Float
 ---@field points? mori.ArrayLike Where f has a narrow peak, a jump or an integrable singularity.
 ---@field cos? number Integrates f(x) cos(wx) with this w, however fast it turns.
@@ -15,20 +15,7 @@ local mori = door.namespace "mori"
 ---@field tol? mori.Positive The relative error. Default 1e-10.
 ---@field x? mori.ArrayLike
 ---@field y? mori.ArrayLike
----@field method? mori.InterpolationMethod The curve through the samples. Default "cubic"; "linear" is the trapezium rule.
-
----@param options mori.Integrate
----@return number value
----@return number error
-local function of_samples(options)
-  if not (options.x and options.y) or options.points or options.cos or options.sin or options.tol then
-    door.fail("give f, from and to, or else samples x and y, which take no points, cos, sin or tol")
-  end
-  local curve = mori.interpolate{ x = options.x, y = options.y, method = options.method }
-  local from, to = options.from or options.x[1], options.to or options.x[#options.x]
-  local value = curve:integral(from, to) --[[@as number]]
-  return value, math.abs(value - curve:coarser():integral(from, to))
-end
+---@field method? "simpson"|"trapezium" The rule for samples, which may be uneven. Default "simpson".
 
 ---A definite integral, and an estimate of its absolute error. For samples, that is the change when
 ---every other one is left out. An integral that diverges or misses `tol` is an error.
@@ -37,7 +24,10 @@ end
 ---@return number error
 function mori.integrate(options)
   if not options.f then
-    return of_samples(options)
+    if options.from or options.to or options.points or options.cos or options.sin or options.tol then
+      door.fail("without f, only x, y and method apply. For part of the samples, use interpolate{ x, y }:integral.")
+    end
+    return native.integrate_samples(options, options.method == "trapezium")
   elseif not (options.from and options.to) or options.x or options.y or options.method then
     door.fail("a function f takes the limits from and to, and no x, y or method")
   elseif options.cos and options.sin then

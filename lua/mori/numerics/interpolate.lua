@@ -66,26 +66,17 @@ function Interpolant:integral(from, to)
   return from and upper - native.evaluate_spline(self, from, -1) or upper
 end
 
----The same kind of curve through every other point, and the last.
----@package
----@return mori.Interpolant
-function Interpolant:coarser()
-  local count = #self.x
-  if count < 3 then
-    door.fail("2 points say nothing of the error. Give 3 or more.")
-  end
-  local function halved(values)
-    local odd = values:slice{ 1, count, 2 }
-    return count % 2 == 1 and odd or mori.concat{ odd, values:slice{ count, count } }
-  end
-  return mori.interpolate{ x = halved(self.x), y = halved(self.y), method = self.method }
-end
-
 ---A cautious estimate of the largest error between the points: by how much a curve through every
 ---other point misses the rest. For a smooth function it is 4 (linear) to 16 (cubic) times the truth.
 ---@return number
 function Interpolant:error()
-  return mori.abs(self:coarser()(self.x) - self.y):max()
+  local count = #self.x
+  if count < 3 then
+    door.fail("2 points say nothing of the error. Give 3 or more.")
+  end
+  local kept = mori.minimum(mori.range(1, count + 1 - count % 2, 2), count)
+  local coarser = mori.interpolate{ x = self.x:take(kept), y = self.y:take(kept), method = self.method }
+  return mori.abs(coarser(self.x) - self.y):max()
 end
 
 ---@return string

@@ -12,8 +12,8 @@ typedef struct mori_fit_problem {
   mori_status (*model)(mori_context *ctx, void *user, const double *parameters, double *values);
   void *user;
   const double *y, *sigma; /* [point]; NULL stands for 0 and for 1 */
-  size_t iterations;       /* at most; with 0 the start is only assessed */
-  double tolerance;        /* on the last relative change in the model; 0 gives 1e-8 */
+  size_t iterations;       /* at most */
+  double tolerance;        /* on the way left to the minimum, in standard errors; 0 gives 0.01 */
 } mori_fit_problem;
 
 typedef struct mori_fit_result {
@@ -71,5 +71,10 @@ typedef struct mori_integral {
 /* Adaptive quadrature. An integral that diverges or misses the tolerance is MORI_NUMERICAL. */
 mori_status mori_integrate(mori_context *ctx, const mori_integral *integral, double *value,
                            double *error);
+
+/* The integral from x[0] to x[n - 1] by Simpson's rule, or the trapezium rule, on any spacing. The
+ * error is the change when every other sample is left out. */
+mori_status mori_integrate_samples(mori_context *ctx, size_t n, const double *x, const double *y,
+                                   bool trapezium, double *value, double *error);
 
 #endif

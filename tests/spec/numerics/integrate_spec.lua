@@ -48,8 +48,16 @@ describe("integrate", function()
   it("integrates samples, with a cautious error", function()
     local x = mori.linspace(0, pi, 30)
     local value, error = mori.integrate{ x = x, y = mori.sin(x) }
-    assert.is_true(math.abs(value - 2) < error and error < 1e-4)
-    near(-10.5, mori.integrate{ x = { 3, 1, 0 }, y = { 9, 1, 0 }, method = "linear" }, 1e-14)
+    assert.is_true(math.abs(value - 2) < error and error < 1e-3)
+    near(-10.5, mori.integrate{ x = { 3, 1, 0 }, y = { 9, 1, 0 }, method = "trapezium" }, 1e-14)
+    for count = 3, 9 do
+      local uneven = mori.linspace(0, 1, count) ^ 2 * 3
+      near(9, mori.integrate{ x = uneven, y = uneven ^ 2 }, 1e-12)
+    end
+    fails(function() mori.integrate{ x = { 0, 2, 1 }, y = { 1, 2, 3 } } end, "x[3] = 1 follows 2")
+    fails(function() mori.integrate{ x = { 0, 1, 2 }, y = { 1, inf, 3 } } end, "not finite")
+    fails(function() mori.integrate{ x = { 0, 1 }, y = { 1, 3 } } end, "3 samples")
+    fails(function() mori.integrate{ x = x, y = x, to = 1 } end, "only x, y and method")
   end)
 
   it("refuses bad input", function()
