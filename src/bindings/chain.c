@@ -211,13 +211,15 @@ static const double *read_start(lua_State *L, const char *key, size_t replicas) 
 static int run_spins(lua_State *L) {
   luaL_checktype(L, 3, LUA_TTABLE);
   const mori_spin_bath bath = read_spin_bath(L);
-  mori_spin_run run = {.replicas = count_field(L, 3, "replicas"),
+  mori_spin_run run = {.effective = mori_lua_boolean_field(L, 3, "effective", false),
+.replicas = count_field(L, 3, "replicas"),
                        .seed = (uint64_t)mori_lua_integer_field(L, 3, "seed", 0)};
   run.start_Q = read_start(L, "Q", run.replicas);
   run.start_P = read_start(L, "P", run.replicas);
   run.start_magnetisation = read_start(L, "magnetisation", run.replicas);
   run.track = push_track(L, 3, run.replicas);
-  run.magnetisation = new_field(L, "magnetisation", 2, (size_t[]){run.replicas, run.track.samples});
+  const size_t shape[] = {run.replicas, run.track.samples};
+  run.magnetisation = run.effective ? NULL : new_field(L, "magnetisation", 2, shape);
   double energy_error;
   mori_lua_check(L, mori_spin_bath_run(mori_lua_context(L), &bath, &run, &energy_error));
   set_period(L, bath.kinetic, bath.mass);

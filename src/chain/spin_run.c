@@ -20,7 +20,7 @@ static double draw_magnetisation(const flight *work, mori_draws *draws, double q
   const double g = mori_term_value(work->ctx, &work->model.terms[MORI_SPIN_COUPLING], q);
   const double up = (1 + tanh(bath->beta * bath->mu * g)) / 2;
   double total = 0;
-  for (size_t i = 0; i < bath->spins; i++) {
+  for (size_t i = 0; i < bath->spins && !work->run->effective && !mori_cancelled(work->ctx); i++) {
     total += mori_draw(draws) < up ? 1 : -1;
   }
   return total;
@@ -64,7 +64,9 @@ static size_t record_arrivals(const flight *work, size_t first, size_t count, si
   for (size_t i = 0; i < count; i++) {
     if (flock->until[i] == 0 && taken[i] < track->samples) {
       mori_track_record(track, first + i, taken[i], work->model.inertia, flock->Q[i], flock->P[i]);
-      work->run->magnetisation[(first + i) * track->samples + taken[i]] = flock->magnetisation[i];
+      if (!work->run->effective) {
+        work->run->magnetisation[(first + i) * track->samples + taken[i]] = flock->magnetisation[i];
+      }
       flock->until[i] = ++taken[i] < track->samples ? track->sample : 0;
     }
     finished += taken[i] == track->samples || isnan(flock->Q[i]);
@@ -80,22 +82,31 @@ static void fly_flock(void *user, size_t index) {
   mori_draws draws = {.ctx = work->ctx, .random = {work->run->seed, index, 0}};
   mori_flock flock;
   size_t taken[MORI_FLOCK] = {0};
-  double before[MORI_FLOCK], after[MORI_FLOCK], uniforms[2 * MORI_FLOCK];
+  double before[MORI_FLOCK], after[MORI_FLOCK], random[2 * MORI_FLOCK];
+  const mori_spin_kernels *kernels = MORI_SIMD_PICK(work->ctx, mori_spin_kernels);
   start_flock(work, first, count, &draws, &flock);
   balance(work, &flock, before);
   while (record_arrivals(work, first, count, taken, &flock) < count && !mori_cancelled(work->ctx)) {
-    mori_random_uniforms(work->ctx, &draws.random, sizeof uniforms / sizeof *uniforms, uniforms);
-    MORI_SIMD_PICK(work->ctx, mori_spin_kernels)->hop(&work->model, &scheme, uniforms, &flock);
+    if (work->run->effective) {
+      mori_random_normals(work->ctx, &draws.random, MORI_FLOCK, random);
+      kernels->diffuse(&work->model, random, &flock);
+    } else {
+      mori_random_uniforms(work->ctx, &draws.random, sizeof random / sizeof *random, random);
+      kernels->hop(&work->model, &scheme, random, &flock);
+    }
   }
   balance(work, &flock, after);
   for (size_t i = 0; i < count; i++) {
-    work->errors[index] = mori_worse(work->errors[index], fabs(after[i] - before[i]));
+    /* The noise of the effective equation changes the energy freely, but not to NaN. */
+    const double change = fabs(after[i] - before[i]);
+    work->errors[index] =
+        mori_worse(work->errors[index], work->run->effective && isfinite(change) ? 0 : change);
   }
 }
 
 static mori_status check_run(mori_context *ctx, const mori_spin_bath *bath,
                              const mori_spin_run *run) {
-  if (run->replicas < 1 || !run->magnetisation) {
+  if (run->replicas < 1 || (!run->magnetisation && !run->effective)) {
     return mori_fail(ctx, MORI_INVALID, "a run needs a replica and room for its magnetisation");
   }
   const double spins = (double)bath->spins;
@@ -131,7 +142,7 @@ mori_status mori_spin_bath_run(mori_context *ctx, const mori_spin_bath *bath,
   if (!run->start_Q) {
     MORI_TRY(mori_density_make(ctx, mori_spin_weight(bath), work.positions));
   }
-  const double rate = (double)bath->spins * bath->rate + 1 / work.model.longest_step;
+  const double rate = run->effective ? 1 / work.model.effective_step : (double)bath->spins * bath->rate + 1 / work.model.longest_step;
   const double hops = (double)run->track.samples * (1 + run->track.sample * rate);
   const double cost = MORI_FLOCK * (HOP_WORK * hops + (double)bath->spins);
   MORI_TRY(mori_work_check(ctx, cost * (double)flocks));

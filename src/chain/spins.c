@@ -2,6 +2,8 @@
 
 #define MOST_SPINS 1000000000
 #define CHUNK 256
+/* The share of its speed that the effective equation takes from a particle in one step. */
+#define DAMPING_STEP 0.1
 /* The phase by which the fastest motion advances in the longest step. */
 #define PHASE_STEP 0.2
 
@@ -77,6 +79,24 @@ static double longest_step(const mori_context *ctx, const mori_spin_model *model
   return PHASE_STEP / sqrt(stiffness / bath->mass + pow(turning * speed, 2));
 }
 
+/* The greatest rate at which the effective equation damps the motion. */
+static double fastest_damping(const mori_context *ctx, const mori_spin_model *model,
+                              mori_interval span) {
+  const mori_spin_bath *bath = model->bath;
+  const double width = common_period(bath) > 0 ? common_period(bath) : span.high - span.low;
+  double pull[CHUNK], most = 0;
+  for (int i = 0; i < CHUNK; i++) {
+    pull[i] = span.low + width * (i + 0.5) / CHUNK;
+  }
+  mori_chain_kernels_of(ctx)->slopes(&model->terms[MORI_SPIN_COUPLING], CHUNK, pull, pull);
+  for (int i = 0; i < CHUNK; i++) {
+    most = fmax(most, pow(bath->mu * pull[i], 2));
+  }
+  /* At a high temperature, it is the noise that turns a periodic momentum fastest. */
+  const double scale = model->inertia.form == MORI_FORM_COSINE ? model->inertia.scale : 0;
+  return (double)bath->spins * most / bath->rate * fmax(fabs(bath->beta) / bath->mass, scale * scale);
+}
+
 mori_status mori_spin_prepare(mori_pool *pool, const mori_spin_bath *bath, mori_interval span,
                            double kinetic, mori_spin_model *model) {
   mori_context *ctx = pool->ctx;
@@ -98,6 +118,10 @@ mori_status mori_spin_prepare(mori_pool *pool, const mori_spin_bath *bath, mori_
     MORI_TRY(mori_term_prepare(pool, &potential, names[term], span, 0, &model->terms[term]));
   }
   model->longest_step = longest_step(ctx, model, span, kinetic);
+  /* The spins' free energy is as stiff as the damping times their rate. */
+  const double damping = fastest_damping(ctx, model, span);
+  model->effective_step = fmin(model->longest_step / 2,
+                               DAMPING_STEP / fmax(damping, sqrt(damping * bath->rate)));
   return MORI_OK;
 }
 

@@ -11,7 +11,8 @@ typedef struct mori_spin_model {
   const mori_spin_bath *bath;
   mori_term terms[MORI_SPIN_TERMS];
   mori_inertia inertia;
-  double longest_step;
+  double longest_step;   /* between flips */
+  double effective_step; /* of the effective equation */
 } mori_spin_model;
 
 mori_status mori_spin_bath_check(mori_context *ctx, const mori_spin_bath *bath);
@@ -37,6 +38,9 @@ typedef struct mori_spin_kernels {
    * nearest. `uniforms` has 2 MORI_FLOCK numbers. */
   void (*hop)(const mori_spin_model *model, const mori_splitting *scheme, const double *uniforms,
               mori_flock *flock);
+  /* Moves each replica by a step of the effective equation, or to its next sample. `normals` has
+   * MORI_FLOCK numbers. */
+  void (*diffuse)(const mori_spin_model *model, const double *normals, mori_flock *flock);
 } mori_spin_kernels;
 
 MORI_SIMD_DECLARE(mori_spin_kernels);

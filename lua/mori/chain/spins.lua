@@ -91,24 +91,34 @@ local function plan(options)
     run[name] = type(start[name]) == "number" and mori.full(run.replicas, start[name]) or start[name]
   end
   run.sample, run.samples = clock.read(options)
-  -- A continued run must not meet the same noise again under the same seed.
-  run.seed = (options.seed or math.random(0)) ~ string.unpack("i8", string.pack("d", from))
   return run, from
+end
+
+---@param bath mori.chain.Spins
+---@param beta number
+---@param options mori.chain.SpinSimulate
+---@param effective boolean
+---@return mori.chain.Path
+local function simulate(bath, beta, options, effective)
+  local seed = options.seed or math.random(0)
+  local run, from = plan(options)
+  -- A continued run must not meet the same noise again under the same seed.
+  run.seed, run.effective = seed ~ string.unpack("i8", string.pack("d", from)), effective
+  local path = native.run_spins(bath, beta, run)
+  path.times, path.sample, path.beta = clock.times(from, run.sample, run.samples), run.sample, beta
+  path.state = { time = path.times[run.samples] }
+  for _, name in ipairs(VARIABLES) do
+    path.state[name] = path[name] and path[name]:slice({}, run.samples):copy()
+  end
+  path.parameters = { system = tostring(bath), beta = beta, seed = seed, effective = effective }
+  return setmetatable(path, Path)
 end
 
 ---Simulates the oscillator and its spins, flip by flip.
 ---@param options mori.chain.SpinRun
 ---@return mori.chain.Path
 function Spins:run(options)
-  local run, from = plan(options)
-  local path = native.run_spins(self, options.beta, run)
-  path.times, path.sample, path.beta = clock.times(from, run.sample, run.samples), run.sample, options.beta
-  path.state = { time = path.times[run.samples] }
-  for _, name in ipairs(VARIABLES) do
-    path.state[name] = path[name]:slice({}, run.samples):copy()
-  end
-  path.parameters = { system = tostring(self), beta = options.beta, seed = options.seed or run.seed }
-  return setmetatable(path, Path)
+  return simulate(self, options.beta, options, false)
 end
 
 ---The Langevin equation that holds when the spins are much faster than the oscillator.
@@ -172,26 +182,7 @@ end
 
 ---Simulates the effective equation, from the same kinds of start as the spin bath itself.
 ---@param options mori.chain.SpinSimulate
----@return { times: mori.Array, Q: mori.Array, P: mori.Array, velocity: mori.Array, period: number? }
+---@return mori.chain.Path
 function Effective:simulate(options)
-  local bath, run, from = self.bath, plan(options)
-  local sample, samples = run.sample, run.samples
-  run.sample, run.samples = 1e-9 / (bath.spins * bath.rate), 2
-  local drawn = native.run_spins(bath, self.beta, run)
-  local function of_Q(name)
-    return { of = "Q", f = function(Q) return evaluate(self, name, Q) end }
-  end
-  local velocity = { of = "P", f = function(P) return native.velocity(bath, bath.M, P) end }
-  local diffusion = of_Q "diffusion"
-  local paths = mori.langevin.simulate{
-    start = { Q = drawn.Q:slice({}, 1), P = drawn.P:slice({}, 1) },
-    drift = { Q = { { 1, velocity } }, P = { { 1, of_Q "force" }, { -self.beta, diffusion, velocity } } },
-    diffusion = { P = { { 1, diffusion } } },
-    period = { P = drawn.period },
-    time = sample * (samples - 1),
-    sample = sample,
-    seed = ~run.seed,
-  }
-  return { times = paths.times + from, Q = paths.Q, P = paths.P, period = drawn.period,
-    velocity = native.velocity(bath, bath.M, paths.P) }
+  return simulate(self.bath, self.beta, options, true)
 end

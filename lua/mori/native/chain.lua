@@ -46,7 +46,7 @@ function native.velocity(system, mass, P) end
 ---The fields of a spin bath's path, but for its times and state.
 ---@param bath mori.chain.Spins
 ---@param beta number
----@param run table `sample`, `samples`, `replicas`, `seed`; `Q`, `P`, `magnetisation` to start from.
+---@param run table `sample`, `samples`, `replicas`, `seed`, `effective`; `Q`, `P`, `magnetisation` to start from.
 ---@return table
 function native.run_spins(bath, beta, run) end
 

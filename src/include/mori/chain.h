@@ -131,7 +131,8 @@ typedef struct mori_spin_bath {
 
 typedef struct mori_spin_run {
   mori_track track;
-  double *magnetisation; /* sum(sigma), [replica][time] */
+  bool effective;        /* follow the effective equation below, in place of the spins */
+  double *magnetisation; /* sum(sigma), [replica][time]; not used by the effective equation */
   size_t replicas;
   uint64_t seed;
   /* [replica], or NULL to draw them from equilibrium, the spins at the Q that they start from. */
@@ -139,7 +140,7 @@ typedef struct mori_spin_run {
 } mori_spin_run;
 
 /* Simulates the oscillator and its spins, flip by flip. `energy_error` is the largest relative
- * change in energy that the flips do not account for. */
+ * change in energy that the flips do not account for; the effective equation has none. */
 mori_status mori_spin_bath_run(mori_context *ctx, const mori_spin_bath *bath,
                                const mori_spin_run *run, double *energy_error);
 

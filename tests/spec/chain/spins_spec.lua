@@ -25,6 +25,15 @@ describe("the spin bath", function()
     end
   end)
 
+  it("has an effective equation with the motion of a damped oscillator, if that is linear", function()
+    local linear = { spins = 1e6, mu = 1e-3, rate = 2, kinetic = "quadratic", potential = { "harmonic", k = 2 }, coupling = "linear" }
+    local eq = mori.chain.spins(linear):effective{ beta = 1 }
+    local path = eq:simulate{ start = { Q = 20, P = 0 }, time = 30, sample = 0.5, replicas = 3000, seed = 1 }
+    local t, omega = path.times, math.sqrt(1 - 1 / 16) -- U_R = Q^2 / 2 and the friction is 1/2
+    near(20 * mori.exp(-t / 4) * (mori.cos(omega * t) + mori.sin(omega * t) / (4 * omega)), path.Q:mean{ axis = 1 }, 0.1)
+    near(1, (path.P:slice({}, { 50, 61 }) ^ 2):mean(), 0.05)
+  end)
+
   it("relaxes its spins at the given rate", function()
     local frozen = mori.chain.spins{ spins = 10, mu = 0.5, rate = 2, M = 1e12, kinetic = "quadratic" }
     local start = { Q = math.pi / 2, P = 0, magnetisation = -10 }
