@@ -238,3 +238,24 @@ describe("bad input to a chain", function()
     fails(function() unbounded:run{ start = { p = { 9, 0, 0, 0 } }, time = 20, sample = 1 } end, "bounded below")
   end)
 end)
+
+describe("a potential that misbehaves", function()
+  local function run(V)
+    return mori.chain.new{ sites = 4, bond = V }:run{ beta = 1, time = 1, sample = 1, seed = 1 }
+  end
+
+  it("may not yield, or return what is no number", function()
+    assert.matches("yield", select(2, coroutine.resume(coroutine.create(run), coroutine.yield)))
+    fails(function() run(function() return "1" end) end, "must return a real number")
+  end)
+
+  it("may run another chain while it is tabulated", function()
+    local inner
+    local path = run(function(r)
+      inner = inner or run(function(x) return x * x / 2 end)
+      collectgarbage "step"
+      return r * r / 2
+    end)
+    near(inner.P, path.P, 0)
+  end)
+end)
