@@ -4,8 +4,6 @@ local mori = require "mori"
 
 local paper = {}
 
-local BINS = 12
-
 local ABOUT = {
   { "sites", "The light particles.", "mori.Count" },
   { "M", "The intruder's mass.", "mori.Positive" },
@@ -49,19 +47,12 @@ function paper.simulate(preset, p, out, beta)
   return path, chain
 end
 
----Fits a path's momentum.
+---Fits a path's momentum with a constant diffusion and a linear drift or, for an angle, a sinusoidal one.
 ---@param path mori.chain.Path
----@param binned? "drift"|"diffusion" Otherwise the drift is linear or sinusoidal, and the diffusion constant.
 ---@return mori.langevin.Equation
-function paper.fit(path, binned)
-  return mori.langevin.fit{
-    series = path.P,
-    dt = path.sample,
-    period = path.period,
-    drift = binned ~= "drift" and (path.period and "sinusoidal" or "linear") or nil,
-    diffusion = binned ~= "diffusion" and "constant" or nil,
-    bins = binned and BINS,
-  }
+function paper.fit(path)
+  local drift = path.period and "sinusoidal" or "linear"
+  return mori.langevin.fit{ series = path.P, dt = path.sample, period = path.period, drift = drift, diffusion = "constant" }
 end
 
 ---Judges an equation by the velocity's autocorrelation, the Einstein relation and the rest.
@@ -95,25 +86,18 @@ function paper.compare(p, out, eq)
   return { friction = friction, diffusion = diffusion }
 end
 
----The binned drift and diffusion as points, each in a panel with its fitted form as a line.
----@param path mori.chain.Path
+---A panel for the drift and one for the diffusion, each with the fitted equation as a line.
 ---@param eq mori.langevin.Equation
+---@param beta number
+---@param x mori.Array Values of P, which the lines span.
 ---@return table[] panels
-function paper.coefficient_panels(path, eq)
-  local panels = {}
-  for i, role in ipairs{ "drift", "diffusion" } do
-    local binned = paper.fit(path, role)
-    local line, values = mori.linspace(binned.x[1], binned.x[#binned.x], 200), binned.coefficients[role]
-    panels[i] = {
-      { binned.x, values, error = binned.errors[role], style = "points", label = "binned" },
-      { line, eq[role](eq, line), label = "fitted" },
-      xlabel = "P",
-      ylabel = role == "drift" and "F(P)" or "D(P)",
-      yrange = role == "diffusion" and { 0, 1.6 * values:max() } or nil,
-      title = ("%s at β = %.3g"):format(role, path.beta),
-    }
-  end
-  return panels
+function paper.coefficient_panels(eq, beta, x)
+  local line, title = mori.linspace(x[1], x[#x], 200), ("β = %.3g"):format(beta)
+  local label, top = "fitted equation", 2 * eq.coefficients.diffusion[1]
+  return {
+    { { line, eq:drift(line), label = label }, xlabel = "P", ylabel = "F(P)", title = title },
+    { { line, eq:diffusion(line), label = label }, xlabel = "P", ylabel = "D(P)", title = title, yrange = { 0, top } },
+  }
 end
 
 ---The curves of a panel, without their labels.
@@ -147,7 +131,7 @@ end
 ---@param p table
 ---@param out mori.recipe.Output
 ---@param figure string
----@param draw fun(path: mori.chain.Path, case: table): table[]
+---@param draw fun(path: mori.chain.Path, case: table, chain: mori.chain.Chain): table[]
 ---@return { cases: table[] }
 function paper.study_rotors(p, out, figure, draw)
   local cases, panels = {}, {}
@@ -155,7 +139,7 @@ function paper.study_rotors(p, out, figure, draw)
     local path, chain = paper.simulate("rotors", p, out, beta)
     local eq = paper.fit(path)
     cases[i] = { beta = path.beta, equation = eq, verdict = paper.judge(eq, chain, path, out) }
-    local drawn = out.folder and draw(path, cases[i]) or {}
+    local drawn = out.folder and draw(path, cases[i], chain) or {}
     table.move(drawn, 1, #drawn, #panels + 1, panels)
   end
   out:plot(figure, { panels = panels, columns = 2 })

@@ -8,7 +8,12 @@ return mori.recipe{
   run = function(p, out)
     local path = paper.simulate("harmonic", p, out, p.beta)
     local eq = paper.fit(path)
-    out:plot("fig2", { panels = paper.coefficient_panels(path, eq), columns = 2 })
-    return { equation = eq, fitted = paper.compare(p, out, eq) }
+    local binned = mori.langevin.fit{ series = path.P, dt = path.sample, bins = 12 }
+    local panels = paper.coefficient_panels(eq, path.beta, binned.x)
+    for i, role in ipairs{ "drift", "diffusion" } do
+      panels[i][2] = { binned.x, binned.coefficients[role], error = binned.errors[role], style = "points", label = "binned" }
+    end
+    out:plot("fig2", { panels = panels, columns = 2 })
+    return { equation = eq, binned = binned, fitted = paper.compare(p, out, eq) }
   end,
 }

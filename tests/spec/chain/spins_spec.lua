@@ -42,12 +42,12 @@ describe("the spin bath", function()
     near(level - (10 + level) * mori.exp(-2 * path.times), path.magnetisation:mean{ axis = 1 }, 0.2)
   end)
 
-  it("comes to follow its effective equation as the spins get faster", function()
-    local d = mori.recipes.spin_bath{ rates = { 0.5, 2, 8 }, time = 8, replicas = 1000, seed = 1, quiet = true }.differences
+  it("comes to follow its effective equation as the spins get faster #slow", function()
+    local d = mori.recipes.spin_bath{ rates = { 0.5, 2, 8, 32 }, time = 8, replicas = 1000, seed = 1, quiet = true }.differences
     for _, curve in ipairs{ "correlation", "relaxation" } do
-      assert.is_true(d[1][curve] > 2 * d[2][curve] and d[2][curve] > 1.5 * d[3][curve] and d[3][curve] < 0.045)
+      assert.is_true(d[1][curve] > 2 * d[2][curve] and d[2][curve] > 1.5 * d[3][curve] and d[4][curve] < 0.04)
     end
-    assert.is_true(math.max(d[1].density, d[2].density, d[3].density) < 0.03)
+    assert.is_true(math.max(d[1].density, d[2].density, d[3].density, d[4].density) < 0.03)
   end)
 
   it("has the closed forms of its effective equation, for a function too", function()
