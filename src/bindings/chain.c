@@ -212,7 +212,7 @@ static int run_spins(lua_State *L) {
   luaL_checktype(L, 3, LUA_TTABLE);
   const mori_spin_bath bath = read_spin_bath(L);
   mori_spin_run run = {.effective = mori_lua_boolean_field(L, 3, "effective", false),
-.replicas = count_field(L, 3, "replicas"),
+                       .replicas = count_field(L, 3, "replicas"),
                        .seed = (uint64_t)mori_lua_integer_field(L, 3, "seed", 0)};
   run.start_Q = read_start(L, "Q", run.replicas);
   run.start_P = read_start(L, "P", run.replicas);
@@ -244,10 +244,15 @@ static int effective(lua_State *L) {
 }
 
 MORI_NATIVE(chain) {
-  static const luaL_Reg functions[] = {
-      {"check", check},         {"equilibrium", equilibrium}, {"energy", energy},
-      {"integrate", integrate}, {"run_spins", run_spins},     {"effective", effective},
-      {"kinetic_energy", kinetic_energy}, {"velocity", velocity}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"check", check},
+                                       {"equilibrium", equilibrium},
+                                       {"energy", energy},
+                                       {"integrate", integrate},
+                                       {"run_spins", run_spins},
+                                       {"effective", effective},
+                                       {"kinetic_energy", kinetic_energy},
+                                       {"velocity", velocity},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -63,20 +63,20 @@ static int least_squares(lua_State *L) {
   if (!y) {
     mori_lua_check(L, model(NULL, &call, start->data, NULL));
   }
-  const mori_fit_problem problem = {
-      .points = call.points,
-      .parameters = count,
-      .model = model,
-      .user = &call,
-      .y = y ? y->data : NULL,
-      .sigma = vector_field(L, 3, "error", call.points),
-      .iterations = (size_t)mori_lua_integer_field(L, 3, "iterations", 200),
-      .tolerance = mori_lua_number_field(L, 3, "tol", 0)};
+  const mori_fit_problem problem = {.points = call.points,
+                                    .parameters = count,
+                                    .model = model,
+                                    .user = &call,
+                                    .y = y ? y->data : NULL,
+                                    .sigma = vector_field(L, 3, "error", call.points),
+                                    .iterations =
+                                        (size_t)mori_lua_integer_field(L, 3, "iterations", 200),
+                                    .tolerance = mori_lua_number_field(L, 3, "tol", 0)};
   double *covariance = mori_lua_new_matrix(L, count, count);
   double *parameters = memcpy(mori_lua_new_vector(L, count), start->data, count * sizeof(double));
   mori_fit_result result;
-  mori_lua_check(L,
-                 mori_least_squares(mori_lua_context(L), &problem, parameters, covariance, &result));
+  mori_lua_check(
+      L, mori_least_squares(mori_lua_context(L), &problem, parameters, covariance, &result));
   lua_createtable(L, 0, 4);
   lua_pushvalue(L, -2);
   lua_setfield(L, -2, "parameters");
@@ -166,11 +166,10 @@ static int integrate_samples(lua_State *L) {
 }
 
 MORI_NATIVE(numerics) {
-  static const luaL_Reg functions[] = {{"least_squares", least_squares},
-                                       {"make_spline", make_spline},
-                                       {"evaluate_spline", evaluate_spline},
-                                       {"integrate", integrate},{"integrate_samples", integrate_samples},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"least_squares", least_squares},         {"make_spline", make_spline},
+      {"evaluate_spline", evaluate_spline},     {"integrate", integrate},
+      {"integrate_samples", integrate_samples}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

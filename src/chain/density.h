@@ -45,7 +45,7 @@ typedef struct mori_weight {
 typedef struct mori_density {
   double low, width; /* of the grid and of a cell */
   double mean, variance;
-  double log_norm; /* ln of the weight's integral */
+  double log_norm;                      /* ln of the weight's integral */
   double below[MORI_DENSITY_CELLS + 1]; /* the probability below each cell */
   int guide[MORI_DENSITY_CELLS];        /* the cell that holds each equal share of probability */
 } mori_density;
@@ -58,7 +58,8 @@ static inline double mori_density_draw(const mori_density *density, mori_draws *
   while (below[cell + 1] < u) {
     cell++;
   }
-  return density->low + density->width * (cell + (u - below[cell]) / (below[cell + 1] - below[cell]));
+  return density->low +
+         density->width * (cell + (u - below[cell]) / (below[cell + 1] - below[cell]));
 }
 
 #endif

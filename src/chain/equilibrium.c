@@ -57,8 +57,9 @@ static void draw_momenta(void *user, size_t replica) {
   }
   for (size_t i = 0; i < chain->particles; i++) {
     const double mass = chain->masses[i];
-    p[i] = quadratic ? p[i] * sqrt(mass / work->beta)
-                     : mori_draw_momentum(&draws, mori_inertia_of(chain->kinetic, mass), work->beta);
+    p[i] = quadratic
+               ? p[i] * sqrt(mass / work->beta)
+               : mori_draw_momentum(&draws, mori_inertia_of(chain->kinetic, mass), work->beta);
   }
 }
 
@@ -156,7 +157,8 @@ static mori_status relax(mori_pool *pool, sampler *work) {
   const double stages = 6 * work->duration / longest_step(work) + 20;
   for (work->round = 0; work->round < MOST_ROUNDS; work->round++) {
     memset(work->relaxed, 0, work->state.replicas * sizeof *work->relaxed);
-    MORI_TRY(mori_share(work->ctx, "equilibrium", relax_group, work, groups, TRAJECTORIES * stages * (double)lattice->size));
+    MORI_TRY(mori_share(work->ctx, "equilibrium", relax_group, work, groups,
+                        TRAJECTORIES * stages * (double)lattice->size));
     if (work->round > 0 && settled(work)) {
       return MORI_OK;
     }

@@ -30,8 +30,8 @@ MORI_INLINE void pack_store(double *to, pack x) {
 
 /* sin(pi turns x), within 1e-13, with its relative accuracy kept near 0. */
 MORI_INLINE pack pack_sine(pack x, double turns) {
-  static const double odd[] = {3.141592653589635,     -5.167712779987959,  2.5501640359067443,
-                               -0.5992644339357257,   0.08214479467062563, -0.00736400547204308,
+  static const double odd[] = {3.141592653589635,    -5.167712779987959,  2.5501640359067443,
+                               -0.5992644339357257,  0.08214479467062563, -0.00736400547204308,
                                0.0004474920848271488};
   const double rounder = 0x1.8p52; /* adding it leaves the nearest integer in the lowest bits */
   pack square, sum;

@@ -122,7 +122,8 @@ static mori_status attempt(job *work, mori_plan plan, bool strict) {
 
   const int threads = groups > 1 ? mori_threads_for(work->ctx, total) : 1;
   const size_t span = clamp_count(MORI_BATCH_WORK / sample_work, samples);
-  const size_t batch = threads * clamp_count(MORI_BATCH_WORK / (sample_work * (double)span), groups);
+  const size_t batch =
+      threads * clamp_count(MORI_BATCH_WORK / (sample_work * (double)span), groups);
   for (size_t from = 0; from < groups; from += batch) {
     const size_t to = from + batch < groups ? from + batch : groups;
     for (size_t first = 0; first < samples && !atomic_load(&work->failed); first += span) {

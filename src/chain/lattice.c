@@ -77,8 +77,8 @@ mori_status mori_lattice_prepare(mori_pool *pool, const mori_chain *chain, mori_
   }
   const double reach = MORI_OUT_OF_REACH * (energy > 0 ? energy : 1);
   for (int term = 0; term < MORI_TERMS; term++) {
-    MORI_TRY(mori_term_prepare(pool, mori_chain_potential(chain, term), mori_term_names[term], spans[term], reach,
-                               &lattice->terms[term]));
+    MORI_TRY(mori_term_prepare(pool, mori_chain_potential(chain, term), mori_term_names[term],
+                               spans[term], reach, &lattice->terms[term]));
   }
   return MORI_OK;
 }

@@ -2,7 +2,8 @@
  *
  * Row 0 and the row after the last link stand for the walls, or for the far end of a ring; an
  * intruder outside the chain has the row after that. A row holds one replica, so that a vector
- * runs along the chain, or one replica in each lane. Elements that are no particle have no speed. */
+ * runs along the chain, or one replica in each lane. Elements that are no particle have no speed.
+ */
 #ifndef MORI_CHAIN_LATTICE_H
 #define MORI_CHAIN_LATTICE_H
 

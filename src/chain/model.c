@@ -3,7 +3,7 @@
 #define MOST_PARTICLES 100000000
 
 const char *const mori_term_names[MORI_TERMS] = {"the bond potential", "the on-site potential",
-                                              "the external potential", "the coupling"};
+                                                 "the external potential", "the coupling"};
 
 const mori_potential *mori_chain_potential(const mori_chain *chain, int term) {
   const mori_potential *all[MORI_TERMS] = {&chain->bond, &chain->onsite, &chain->external,

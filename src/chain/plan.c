@@ -43,7 +43,8 @@ mori_status mori_plan_check(mori_context *ctx, const mori_chain *chain, const mo
   return MORI_OK;
 }
 
-/* With dt given and no order, a scheme of order 4 is taken: the more accurate one, which is later. */
+/* With dt given and no order, a scheme of order 4 is taken: the more accurate one, which is later.
+ */
 static mori_scheme scheme_for_given_step(const mori_chain *chain, mori_chain_run run) {
   mori_scheme chosen = run.scheme;
   run.order = run.order ? run.order : 4;

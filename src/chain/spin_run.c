@@ -131,9 +131,10 @@ mori_status mori_spin_bath_run(mori_context *ctx, const mori_spin_bath *bath,
   const size_t flocks = (run->replicas + MORI_FLOCK - 1) / MORI_FLOCK;
   flight work = {.ctx = ctx, .run = run};
   const mori_interval momenta = mori_interval_of(run->replicas, run->start_P);
-  const double kinetic = mori_kinetic_energy(bath->kinetic, bath->mass,
-                                             fmax(-momenta.low, momenta.high));
-  MORI_TRY(mori_spin_prepare(&pool, bath, mori_interval_of(run->replicas, run->start_Q), kinetic, &work.model));
+  const double kinetic =
+      mori_kinetic_energy(bath->kinetic, bath->mass, fmax(-momenta.low, momenta.high));
+  MORI_TRY(mori_spin_prepare(&pool, bath, mori_interval_of(run->replicas, run->start_Q), kinetic,
+                             &work.model));
   work.positions = mori_take_raw(&pool, 1, sizeof *work.positions);
   work.errors = mori_take(&pool, flocks, sizeof *work.errors);
   if (pool.failed) {
@@ -142,13 +143,16 @@ mori_status mori_spin_bath_run(mori_context *ctx, const mori_spin_bath *bath,
   if (!run->start_Q) {
     MORI_TRY(mori_density_make(ctx, mori_spin_weight(bath), work.positions));
   }
-  const double rate = run->effective ? 1 / work.model.effective_step : (double)bath->spins * bath->rate + 1 / work.model.longest_step;
+  const double rate = run->effective
+                          ? 1 / work.model.effective_step
+                          : (double)bath->spins * bath->rate + 1 / work.model.longest_step;
   const double hops = (double)run->track.samples * (1 + run->track.sample * rate);
   const double cost = MORI_FLOCK * (HOP_WORK * hops + (double)bath->spins);
   MORI_TRY(mori_work_check(ctx, cost * (double)flocks));
   MORI_TRY(mori_share(ctx, "spins", fly_flock, &work, flocks, cost));
 
-  /* The energies at play: the thermal one, unless it is infinite, that of the start, and a flip's. */
+  /* The energies at play: the thermal one, unless it is infinite, that of the start, and a flip's.
+   */
   const double scale = (bath->beta == 0 ? 1 : 1 / fabs(bath->beta)) + kinetic + fabs(bath->mu);
   *energy_error = 0;
   for (size_t i = 0; i < flocks; i++) {

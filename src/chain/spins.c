@@ -62,8 +62,8 @@ static mori_status free_exponent(mori_context *ctx, void *user, size_t n, const 
 }
 
 mori_weight mori_spin_weight(const mori_spin_bath *bath) {
-  return (mori_weight){names[MORI_SPIN_POTENTIAL], {free_exponent, (void *)bath},
-                       common_period(bath), 0};
+  return (mori_weight){
+      names[MORI_SPIN_POTENTIAL], {free_exponent, (void *)bath}, common_period(bath), 0};
 }
 
 static double longest_step(const mori_context *ctx, const mori_spin_model *model,
@@ -94,11 +94,12 @@ static double fastest_damping(const mori_context *ctx, const mori_spin_model *mo
   }
   /* At a high temperature, it is the noise that turns a periodic momentum fastest. */
   const double scale = model->inertia.form == MORI_FORM_COSINE ? model->inertia.scale : 0;
-  return (double)bath->spins * most / bath->rate * fmax(fabs(bath->beta) / bath->mass, scale * scale);
+  return (double)bath->spins * most / bath->rate *
+         fmax(fabs(bath->beta) / bath->mass, scale * scale);
 }
 
 mori_status mori_spin_prepare(mori_pool *pool, const mori_spin_bath *bath, mori_interval span,
-                           double kinetic, mori_spin_model *model) {
+                              double kinetic, mori_spin_model *model) {
   mori_context *ctx = pool->ctx;
   *model = (mori_spin_model){.bath = bath, .inertia = mori_inertia_of(bath->kinetic, bath->mass)};
   if (common_period(bath) == 0) {
@@ -106,8 +107,8 @@ mori_status mori_spin_prepare(mori_pool *pool, const mori_spin_bath *bath, mori_
     MORI_TRY(mori_potential_rise(ctx, &bath->coupling, span, &rise));
     const double spare = kinetic + 2 * fabs(bath->mu) * (double)bath->spins * rise;
     const mori_weight weight = mori_spin_weight(bath);
-    MORI_TRY(
-        mori_reach(ctx, weight.exponent, weight.name, MORI_OUT_OF_REACH + bath->beta * spare, &span));
+    MORI_TRY(mori_reach(ctx, weight.exponent, weight.name, MORI_OUT_OF_REACH + bath->beta * spare,
+                        &span));
   }
   for (int term = 0; term < MORI_SPIN_TERMS; term++) {
     mori_potential potential = *potential_of(bath, term);
@@ -120,8 +121,8 @@ mori_status mori_spin_prepare(mori_pool *pool, const mori_spin_bath *bath, mori_
   model->longest_step = longest_step(ctx, model, span, kinetic);
   /* The spins' free energy is as stiff as the damping times their rate. */
   const double damping = fastest_damping(ctx, model, span);
-  model->effective_step = fmin(model->longest_step / 2,
-                               DAMPING_STEP / fmax(damping, sqrt(damping * bath->rate)));
+  model->effective_step =
+      fmin(model->longest_step / 2, DAMPING_STEP / fmax(damping, sqrt(damping * bath->rate)));
   return MORI_OK;
 }
 

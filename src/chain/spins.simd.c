@@ -1,6 +1,6 @@
 /* Glauber's rule is the same as drawing each spin afresh, at the constant `rate`, from its
- * equilibrium at the present Q. So the events of N spins are a Poisson process of rate N `rate`, and
- * between them the motion is Hamiltonian. */
+ * equilibrium at the present Q. So the events of N spins are a Poisson process of rate N `rate`,
+ * and between them the motion is Hamiltonian. */
 #include "chain/spins.h"
 
 #include "chain/forms.h"
@@ -55,8 +55,8 @@ static void hop(const mori_spin_model *model, const mori_splitting *scheme, cons
       const mori_mask event = wait.v[u] == dt.v[u];
       const mori_mask rises = event & (picks.v[u] < (1 - were_up) * up);
       const mori_mask falls = event & (1 - picks.v[u] < were_up * (1 - up));
-      const mori_vec change = mori_select(rises, mori_splat(2),
-                                          mori_select(falls, mori_splat(-2), mori_splat(0)));
+      const mori_vec change =
+          mori_select(rises, mori_splat(2), mori_select(falls, mori_splat(-2), mori_splat(0)));
       total.v[u] += change;
       heat.v[u] -= bath->mu * g.v[u] * change;
     }
@@ -68,7 +68,8 @@ static void hop(const mori_spin_model *model, const mori_splitting *scheme, cons
   }
 }
 
-/* Half a drift, the whole change in P at that Q by Heun's rule, and half a drift: of weak order 2. */
+/* Half a drift, the whole change in P at that Q by Heun's rule, and half a drift: of weak order 2.
+ */
 static void diffuse(const mori_spin_model *model, const double *normals, mori_flock *flock) {
   const mori_spin_bath *bath = model->bath;
   const mori_term *coupling = &model->terms[MORI_SPIN_COUPLING];
@@ -86,8 +87,8 @@ static void diffuse(const mori_spin_model *model, const double *normals, mori_fl
     const pack slope = pack_derivative(&model->terms[MORI_SPIN_POTENTIAL], q);
     EACH(u) {
       const mori_vec mean = polarisation(bath, g.v[u]), force = strength * pull.v[u] * mean;
-      const mori_vec spread = dt.v[u] * (strength * bath->mu / bath->rate) * pull.v[u] * pull.v[u] *
-                              (1 - mean * mean);
+      const mori_vec spread =
+          dt.v[u] * (strength * bath->mu / bath->rate) * pull.v[u] * pull.v[u] * (1 - mean * mean);
       damping.v[u] = bath->beta * spread;
       p.v[u] += dt.v[u] * (force - slope.v[u]) - damping.v[u] * before.v[u] +
                 mori_vsqrt(2 * spread) * noise.v[u];

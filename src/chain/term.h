@@ -79,7 +79,8 @@ static inline bool mori_term_has_ends(const mori_term *term) {
   return term->form == MORI_FORM_TABLE && !term->table.periodic;
 }
 
-/* Fails if one of the terms has ends, which a motion whose energy turned to NaN must have passed. */
+/* Fails if one of the terms has ends, which a motion whose energy turned to NaN must have passed.
+ */
 mori_status mori_terms_blame(mori_context *ctx, const mori_term *terms, int count);
 
 double mori_term_value(const mori_context *ctx, const mori_term *term, double x);

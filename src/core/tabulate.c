@@ -10,9 +10,15 @@
 
 /* Where a cell is sampled: the Chebyshev-Lobatto nodes, which make the table continuous, and then
  * the probes, near the peaks of the error. */
-static const double places[POINTS] = {
-    0, 0.09549150281252627, 0.3454915028125263, 0.6545084971874737, 0.9045084971874737, 1, 0.21,
-    0.5, 0.79};
+static const double places[POINTS] = {0,
+                                      0.09549150281252627,
+                                      0.3454915028125263,
+                                      0.6545084971874737,
+                                      0.9045084971874737,
+                                      1,
+                                      0.21,
+                                      0.5,
+                                      0.79};
 
 typedef struct miss {
   double size, x;

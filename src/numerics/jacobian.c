@@ -49,7 +49,8 @@ mori_jacobian mori_jacobian_new(mori_pool *pool, const mori_fit_problem *problem
   return jacobian;
 }
 
-/* Fills column j with the difference quotient over `step`, and gives the length of the difference. */
+/* Fills column j with the difference quotient over `step`, and gives the length of the difference.
+ */
 static mori_status difference(mori_jacobian *jacobian, size_t j, const double *residuals,
                               double step, double *change) {
   const size_t points = jacobian->problem->points;
@@ -93,13 +94,15 @@ static mori_status fill_column(mori_jacobian *jacobian, size_t j, const double *
 
 void mori_jacobian_apply(const mori_jacobian *jacobian, bool transposed, const double *u,
                          double *v) {
-  const int points = (int)jacobian->problem->points, parameters = (int)jacobian->problem->parameters;
+  const int points = (int)jacobian->problem->points,
+            parameters = (int)jacobian->problem->parameters;
   mori_threads_for(jacobian->ctx, 0);
   cblas_dgemv(CblasRowMajor, transposed ? CblasNoTrans : CblasTrans, parameters, points, 1,
               jacobian->columns, points, u, 1, 0, v, 1);
 }
 
-mori_status mori_jacobian_update(mori_jacobian *jacobian, const double *x, const double *residuals) {
+mori_status mori_jacobian_update(mori_jacobian *jacobian, const double *x,
+                                 const double *residuals) {
   const size_t points = jacobian->problem->points, parameters = jacobian->problem->parameters;
   memcpy(jacobian->at, x, parameters * sizeof *x);
   mori_threads_for(jacobian->ctx, 0);
@@ -160,7 +163,8 @@ static double effect(const mori_jacobian *jacobian, const double *step) {
   return square;
 }
 
-/* The square of the model's size: that of the data or, without data, the effect of the parameters. */
+/* The square of the model's size: that of the data or, without data, the effect of the parameters.
+ */
 static double model_square(const mori_jacobian *jacobian) {
   return jacobian->size > 0 ? jacobian->size * jacobian->size : effect(jacobian, jacobian->at);
 }

@@ -27,14 +27,15 @@ mori_jacobian mori_jacobian_new(mori_pool *pool, const mori_fit_problem *problem
 mori_status mori_jacobian_update(mori_jacobian *jacobian, const double *x, const double *residuals);
 
 /* v = J u, or J^T u. */
-void mori_jacobian_apply(const mori_jacobian *jacobian, bool transposed, const double *u, double *v);
+void mori_jacobian_apply(const mori_jacobian *jacobian, bool transposed, const double *u,
+                         double *v);
 
 /* The inverse of J^T J, and -1; or else the parameter that is most to blame for its having none. */
 mori_status mori_jacobian_invert(const mori_jacobian *jacobian, double *inverse,
                                  ptrdiff_t *undetermined);
 
-/* Finds what Gauss and Newton's method would take off the parameters, and returns the length of that
- * step in standard errors, which rounding keeps above 0. `factor` is room for J^T J. */
+/* Finds what Gauss and Newton's method would take off the parameters, and returns the length of
+ * that step in standard errors, which rounding keeps above 0. `factor` is room for J^T J. */
 double mori_jacobian_newton(const mori_jacobian *jacobian, double *factor, double *step);
 
 #endif

@@ -19,7 +19,7 @@
 typedef struct search {
   mori_jacobian jacobian;
   double *trial, *trial_residuals; /* the last point that was evaluated */
-  double *step, *factor; /* room for mori_jacobian_newton */
+  double *step, *factor;           /* room for mori_jacobian_newton */
   bool differentiated;             /* whether the Jacobian is set */
   mori_status status;              /* of the first callback that failed */
 } search;
@@ -42,7 +42,8 @@ static mori_status visit(search *work, const double *x) {
 }
 
 static mori_status differentiate(search *work, const double *x) {
-  if (work->differentiated && same_point(work->jacobian.problem->parameters, x, work->jacobian.at)) {
+  if (work->differentiated &&
+      same_point(work->jacobian.problem->parameters, x, work->jacobian.at)) {
     return MORI_OK;
   }
   MORI_TRY(visit(work, x));
@@ -169,7 +170,8 @@ mori_status mori_least_squares(mori_context *ctx, const mori_fit_problem *proble
   MORI_TRY(check_problem(ctx, problem));
   MORI_POOL(pool, ctx);
   search work = {.jacobian = mori_jacobian_new(&pool, problem)};
-  work.factor = mori_take_raw(&pool, problem->parameters * problem->parameters, sizeof *work.factor);
+  work.factor =
+      mori_take_raw(&pool, problem->parameters * problem->parameters, sizeof *work.factor);
   work.step = mori_take_raw(&pool, problem->parameters, sizeof *work.step);
   work.trial = mori_take_raw(&pool, problem->parameters, sizeof *work.trial);
   work.trial_residuals = mori_take_raw(&pool, problem->points, sizeof *work.trial_residuals);

@@ -11,8 +11,8 @@
 #include "core/memory.h"
 #include "mori/numerics.h"
 
-#define RATIO 16.0    /* between neighbouring distances of a survey */
-#define DECADES 12    /* powers of that below a finite length */
+#define RATIO 16.0       /* between neighbouring distances of a survey */
+#define DECADES 12       /* powers of that below a finite length */
 #define FARTHEST 0x1p100 /* and 1 over this is the nearest, on a half line */
 #define SUBDIVISIONS 2000
 #define MOST_POINTS 100000
@@ -27,7 +27,7 @@ typedef struct quadrature {
   double tolerance;
   double origin, unit; /* GSL's variable is (x - origin) / unit */
   bool with_wave;      /* whether GSL is handed f times the wave */
-  bool singular; /* whether a survey has seen f grow without bound */
+  bool singular;       /* whether a survey has seen f grow without bound */
   double magnitude;    /* the largest |x f| that the surveys met */
   double value, error;
   gsl_integration_workspace *workspace;
@@ -94,11 +94,12 @@ static mori_status add(quadrature *work, int failure, double value, double error
   }
   if (!isfinite(value) || (failure && !(error <= allowed)) ||
       (failure == GSL_EDIVERGE && fabs(value) > allowed)) {
-    return mori_fail(work->ctx, MORI_NUMERICAL,
-                     "the integral from %g to %g diverges, or cannot be found to tol = %g: it came "
-                     "to %g with an error of %.2g. List singular points in `points`, pass a wave as "
-                     "`cos` or `sin`, or raise tol.",
-                     from, to, work->tolerance, value, error);
+    return mori_fail(
+        work->ctx, MORI_NUMERICAL,
+        "the integral from %g to %g diverges, or cannot be found to tol = %g: it came "
+        "to %g with an error of %.2g. List singular points in `points`, pass a wave as "
+        "`cos` or `sin`, or raise tol.",
+        from, to, work->tolerance, value, error);
   }
   work->value += value;
   work->error += error;
@@ -119,9 +120,9 @@ static int integrate_wave(quadrature *work, double from, double length, double *
   work->origin = 0;
   work->unit = sign;
   work->with_wave = false;
-  gsl_integration_qawo_table *moments =
-      gsl_integration_qawo_table_alloc(sign * integral->frequency, isinf(length) ? 1 : length,
-                                       cosine ? GSL_INTEG_COSINE : GSL_INTEG_SINE, isinf(length) ? WAVE_LEVELS / 3 : WAVE_LEVELS);
+  gsl_integration_qawo_table *moments = gsl_integration_qawo_table_alloc(
+      sign * integral->frequency, isinf(length) ? 1 : length,
+      cosine ? GSL_INTEG_COSINE : GSL_INTEG_SINE, isinf(length) ? WAVE_LEVELS / 3 : WAVE_LEVELS);
   gsl_integration_workspace *cycles = gsl_integration_workspace_alloc(SUBDIVISIONS);
   int failure = GSL_ENOMEM;
   if (moments && cycles && isinf(length)) {
@@ -153,9 +154,12 @@ static mori_status add_panel(quadrature *work, double a, double b) {
     work->with_wave = true;
     size_t calls;
     /* A smooth f is cheapest by the nested rules of rising order. */
-    failure = work->singular || gsl_integration_qng(&f, from, to, absolute_tolerance(work), work->tolerance, &value, &error, &calls);
-    failure = failure ? gsl_integration_qags(&f, from, to, absolute_tolerance(work), work->tolerance,
-                                   SUBDIVISIONS, work->workspace, &value, &error) : 0;
+    failure = work->singular || gsl_integration_qng(&f, from, to, absolute_tolerance(work),
+                                                    work->tolerance, &value, &error, &calls);
+    failure = failure
+                  ? gsl_integration_qags(&f, from, to, absolute_tolerance(work), work->tolerance,
+                                         SUBDIVISIONS, work->workspace, &value, &error)
+                  : 0;
   }
   return add(work, failure, value, error, from, to);
 }
@@ -169,7 +173,8 @@ static mori_status add_widening(quadrature *work, double anchor, double first, d
   return add_panel(work, anchor + copysign(done, reach), anchor + reach);
 }
 
-/* The rule for waves evaluates f at the ends, so a panel that may be singular there is kept short. */
+/* The rule for waves evaluates f at the ends, so a panel that may be singular there is kept short.
+ */
 static double first_width(const quadrature *work, double scale) {
   return fmin(scale, FEW_RADIANS / 4 / frequency_of(work));
 }
@@ -203,11 +208,13 @@ static mori_status add_half_line(quadrature *work, double anchor, double sign) {
   MORI_TRY(check_tail(work, anchor, sign));
   /* A wave cancels what lies beyond its first few cycles. */
   const double reach = fmin(FARTHEST, FEW_RADIANS / frequency);
-  const double found = survey(work, anchor, sign * reach, 50), scale = isnan(found) ? fmin(1, reach) : found;
+  const double found = survey(work, anchor, sign * reach, 50),
+               scale = isnan(found) ? fmin(1, reach) : found;
   double value = 0, error = 0;
   if (frequency > 0) {
     MORI_TRY(add_widening(work, anchor, first_width(work, scale), sign * reach));
-    const int failure = integrate_wave(work, anchor + sign * reach, sign * INFINITY, &value, &error);
+    const int failure =
+        integrate_wave(work, anchor + sign * reach, sign * INFINITY, &value, &error);
     return add(work, failure, value, error, anchor, sign * INFINITY);
   }
   gsl_function f = {integrand, work};

@@ -79,9 +79,10 @@ static mori_status check_knots(mori_context *ctx, const mori_spline *spline) {
                        i + 1, x[i], y[i]);
     }
     if (i > 0 && x[i] <= x[i - 1]) {
-      return mori_fail(ctx, MORI_INVALID,
-                       "x must rise, but x[%zu] = %g follows %g. Sort the points, and drop repeats.",
-                       i + 1, x[i], x[i - 1]);
+      return mori_fail(
+          ctx, MORI_INVALID,
+          "x must rise, but x[%zu] = %g follows %g. Sort the points, and drop repeats.", i + 1,
+          x[i], x[i - 1]);
     }
     largest = fabs(y[i]) > largest ? fabs(y[i]) : largest;
   }
@@ -206,8 +207,8 @@ static double beyond(const reader *table, int order, double x) {
 }
 
 /* Whether the spline is defined at all of the points. */
-static inline __attribute__((always_inline)) bool read_points(const reader *shared, int order, size_t n,
-                                                              const double *at, double *out) {
+static inline __attribute__((always_inline)) bool
+read_points(const reader *shared, int order, size_t n, const double *at, double *out) {
   const reader table = *shared;
   const double low = table.spline.x[0], high = table.spline.x[table.spline.knots - 1];
   bool defined = true;
@@ -263,8 +264,7 @@ mori_status mori_spline_evaluate(mori_context *ctx, const mori_spline *spline, i
 #pragma omp parallel for reduction(& : defined) num_threads(mori_threads_for(ctx, 30.0 * (double)n))
     for (size_t first = 0; first < n; first += CHUNK) {
       const size_t count = n - first < CHUNK ? n - first : CHUNK;
-      defined &= mori_cancelled(ctx) ||
-                 read_chunk(&table, order, count, at + first, out + first);
+      defined &= mori_cancelled(ctx) || read_chunk(&table, order, count, at + first, out + first);
     }
   }
   MORI_TRY(mori_poll(ctx));

@@ -65,7 +65,8 @@ int main(int count, char **words) {
     return 2;
   }
   const int turning = strcmp(words[1], "rotors") == 0;
-  const long sites = strtol(words[2], NULL, 10), steps = strtol(words[3], NULL, 10), room = sites + 4;
+  const long sites = strtol(words[2], NULL, 10), steps = strtol(words[3], NULL, 10),
+             room = sites + 4;
   const double dt = strtod(words[4], NULL);
   double *q = calloc(3 * (size_t)room, sizeof *q);
   if (!q) {

@@ -120,8 +120,8 @@ mori_status mori_chain_integrate(mori_context *ctx, const mori_chain *chain,
                                  const mori_chain_run *run, mori_chain_state start,
                                  mori_chain_state end, mori_chain_report *report);
 
-/* H = K(P) + potential(Q) - mu coupling(Q) sum(sigma), where each spin sigma = +-1 flips at the rate
- * (rate / 2) [1 - sigma tanh(beta mu coupling(Q))]. */
+/* H = K(P) + potential(Q) - mu coupling(Q) sum(sigma), where each spin sigma = +-1 flips at the
+ * rate (rate / 2) [1 - sigma tanh(beta mu coupling(Q))]. */
 typedef struct mori_spin_bath {
   size_t spins;
   double mu, rate, beta, mass;

@@ -19,7 +19,8 @@ typedef struct mori_fit_problem {
 typedef struct mori_fit_result {
   double cost; /* that sum */
   bool converged;
-  /* -1, or a parameter that the data cannot tell from the others; the covariance is then not set. */
+  /* -1, or a parameter that the data cannot tell from the others; the covariance is then not set.
+   */
   ptrdiff_t undetermined;
 } mori_fit_result;
 
@@ -37,7 +38,11 @@ typedef enum mori_spline_method {
 } mori_spline_method;
 
 /* What a spline is beyond its ends. A periodic one repeats. */
-typedef enum mori_outside { MORI_OUTSIDE_ERROR, MORI_OUTSIDE_CLAMP, MORI_OUTSIDE_ZERO } mori_outside;
+typedef enum mori_outside {
+  MORI_OUTSIDE_ERROR,
+  MORI_OUTSIDE_CLAMP,
+  MORI_OUTSIDE_ZERO
+} mori_outside;
 
 /* Cubics with these values and slopes at the rising knots x. */
 typedef struct mori_spline {
