@@ -3,7 +3,8 @@ local harness = require "harness"
 local mori = require "mori"
 
 local loop = harness.scratch .. "/verlet"
-local compiled = os.execute(("cc -O3 -march=native -ffast-math -o '%s' scripts/benchmarks/peers/verlet.c -lm"):format(loop))
+local compiled = os.execute(("cc -O3 -march=native -ffast-math -o '%s' scripts/benchmarks/peers/verlet.c -lm")
+  :format(loop))
 if not compiled then
   print "skipped verlet.c: it does not compile here"
 end
@@ -54,9 +55,12 @@ local toda = mori.chain.new{ sites = 600, bond = function(r) return math.exp(-r)
 local spins = mori.chain.spins{ spins = 10, mu = 0.5, rate = 8 }
 for _, case in ipairs{
   { "all cores: 256 starts of the rotors", function() rotors:equilibrium{ beta = 0.11, replicas = 256 } end },
-  { "all cores: 256 runs of the rotors", function() rotors:run{ beta = 0.11, time = 400, sample = 1, replicas = 256 } end },
-  { "all cores: 64 runs of a Lua potential", function() toda:run{ beta = 1, time = 400, sample = 1, replicas = 64 } end },
-  { "all cores: 8 million draws of a spin", function() spins:run{ beta = 1, time = 100, sample = 0.1, replicas = 1000 } end },
+  { "all cores: 256 runs of the rotors",
+    function() rotors:run{ beta = 0.11, time = 400, sample = 1, replicas = 256 } end },
+  { "all cores: 64 runs of a Lua potential",
+    function() toda:run{ beta = 1, time = 400, sample = 1, replicas = 64 } end },
+  { "all cores: 8 million draws of a spin",
+    function() spins:run{ beta = 1, time = 100, sample = 0.1, replicas = 1000 } end },
 } do
   if harness.wanted(case[1]) then
     harness.row{ name = case[1], seconds = harness.time(case[2]) }

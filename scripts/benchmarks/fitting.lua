@@ -30,7 +30,8 @@ for _, n in ipairs(SIZES) do
     mori.curve_fit{ x = t, y = y, model = decay, start = { A = 0.5, tau = 1, offset = 0 } }
   end)
   add(("fit a damped cosine, %d points"):format(n), "curve_fit", function()
-    mori.curve_fit{ x = t, y = wave, model = ramsey, start = { A = 0.5, tau = 2, omega = 4.2, phase = 0.1, offset = 0 } }
+    mori.curve_fit{ x = t, y = wave, model = ramsey,
+      start = { A = 0.5, tau = 2, omega = 4.2, phase = 0.1, offset = 0 } }
   end)
   for method, peer in pairs{ cubic = "CubicSpline", linear = "np.interp", monotone = "Pchip" } do
     add(("interpolate, %s, %d knots"):format(method, n), peer, function()

@@ -23,7 +23,8 @@ local function harmonic(options)
   options.modes, options.sample = nil, 0.05
   local P = chain:run(options).P
   local fitted, eq = pcall(mori.langevin.fit, { series = P, dt = 0.05, drift = "linear", diffusion = "constant" })
-  return fitted and ("friction %.3f ± %.3f, %s"):format(-eq.coefficients.drift[2], eq.errors.drift[2], word(eq:validate()))
+  return fitted and ("friction %.3f ± %.3f, %s")
+    :format(-eq.coefficients.drift[2], eq.errors.drift[2], word(eq:validate()))
     or eq
 end
 
@@ -35,7 +36,8 @@ end
 for _, case in ipairs{
   { "Eq. 17", function()
     local results = recipe("chain_fig3", {})
-    return ("friction %.3f, D %.1f, %s"):format(results.fitted.friction, results.fitted.diffusion, word(results.verdict))
+    return ("friction %.3f, D %.1f, %s")
+      :format(results.fitted.friction, results.fitted.diffusion, word(results.verdict))
   end },
   { "Eq. 26, Fig. 4", function() return rotors(recipe("chain_fig4", {})) end },
   { "Eq. 26, Fig. 5", function() return rotors(recipe("chain_fig5", {})) end },

@@ -51,9 +51,12 @@ static mori_chain read_chain(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   luaL_checkstack(L, STACK_ROOM, NULL);
   const mori_array *masses = mori_lua_dense_field(L, 1, "masses", MORI_REAL, 1);
+  if (!masses) {
+    mori_lua_error(L, "the chain has lost its masses. Make it again.");
+  }
   const size_t intruder = count_field(L, 1, "intruder");
-  mori_chain chain = {.particles = masses ? masses->shape[0] : 0,
-                      .masses = masses ? masses->data : NULL,
+  mori_chain chain = {.particles = masses->shape[0],
+                      .masses = masses->data,
                       .kinetic = read_kinetic(L, 1),
                       .ends = mori_lua_choice_field(L, 1, "ends", ends),
                       .has_intruder = intruder > 0,

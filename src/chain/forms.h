@@ -10,7 +10,7 @@
 
 #define UNROLL 4
 #define PACK ((size_t)UNROLL * MORI_LANES)
-#define EACH(u) _Pragma("GCC unroll 4") for (size_t u = 0; u < UNROLL; u++)
+#define EACH(u) _Pragma("GCC unroll 4") for (size_t u = 0; (u) < UNROLL; (u)++)
 
 typedef struct pack {
   mori_vec v[UNROLL];

@@ -147,7 +147,7 @@ mori_status mori_lattice_lay_out(mori_pool *pool, mori_chain_state state, double
   lattice->width = across && state.replicas >= 2 * lanes ? lanes : 1;
   const size_t count = ((lattice->links + 3) * lattice->width + MORI_BLOCK - 1) / MORI_BLOCK;
   lattice->size = count * MORI_BLOCK;
-  lattice->blocks = (const mori_block **)mori_take_raw(pool, count, sizeof *lattice->blocks);
+  lattice->blocks = mori_take_raw(pool, count, sizeof(const mori_block *));
   mori_block *next = mori_take_raw(pool, count, sizeof *next);
   if (pool->failed) {
     return MORI_NO_MEMORY;

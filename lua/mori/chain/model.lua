@@ -3,6 +3,9 @@ local mori = require "mori"
 local native = require "mori.native.chain"
 local potential = require "mori.chain.potential"
 
+---@class mori
+---@field chain mori.chain
+
 ---Classical baths: Hamiltonian chains with a heavy intruder, and a bath of Glauber spins.
 ---@class mori.chain
 local chain = door.namespace "mori.chain"
@@ -67,7 +70,7 @@ end
 ---@return mori.Array
 local function list_masses(options, place)
   local sites, m = options.sites, options.m or 1
-  local light = type(m) == "number" and mori.full(sites, m) or mori.asarray(m, "m")
+  local light = type(m) == "number" and mori.full(sites, m) or mori.asarray(m --[[@as mori.Array]], "m")
   if light.rank ~= 1 or #light ~= sites then
     door.fail("m has the shape %s; give one mass, or a list of %d", table.concat(light.shape, " x "), sites)
   elseif not place then
@@ -121,7 +124,7 @@ function chain.new(options)
 end
 
 ---The intruder or, with none, the middle particle.
----@package
+---@private
 ---@return integer
 function Chain:watched()
   return self.intruder or (self.sites + 1) // 2

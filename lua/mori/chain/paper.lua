@@ -52,7 +52,8 @@ end
 ---@return mori.langevin.Equation
 function paper.fit(path)
   local drift = path.period and "sinusoidal" or "linear"
-  return mori.langevin.fit{ series = path.P, dt = path.sample, period = path.period, drift = drift, diffusion = "constant" }
+  return mori.langevin.fit{ series = path.P, dt = path.sample, period = path.period, drift = drift,
+    diffusion = "constant" }
 end
 
 ---Judges an equation by the velocity's autocorrelation, the Einstein relation and the rest.
@@ -63,7 +64,7 @@ end
 ---@return mori.langevin.Verdict
 function paper.judge(eq, chain, path, out)
   local verdict = eq:validate{
-    kinetic = function(P) return chain:kinetic_energy(P) end,
+    kinetic = function(P) return chain:kinetic_energy(P) --[[@as number]] end,
     observable = path.period and function(P) return chain:velocity(P) end,
     beta = path.beta,
   }
@@ -123,7 +124,8 @@ function paper.correlation_panel(verdict, path)
   panel.inset = unlabelled(verdict.checks.density.panel)
   panel.inset.xlabel = "P"
   panel.xlabel, panel.ylabel = "t", "velocity autocorrelation"
-  panel.title = ("β = %.3g: chain (points), equation (line), %s"):format(path.beta, verdict.ok and "accepted" or "rejected")
+  panel.title = ("β = %.3g: chain (points), equation (line), %s")
+    :format(path.beta, verdict.ok and "accepted" or "rejected")
   return panel
 end
 

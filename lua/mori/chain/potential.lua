@@ -47,7 +47,7 @@ function potential.read(given, role)
   if given == nil then
     return nil
   elseif type(given) ~= "table" then
-    given = { given }
+    given = { given --[[@as function]] }
   elseif #given ~= 1 then
     door.fail('%s needs one name or function first, as in { "harmonic", k = 1 }', role)
   end

@@ -29,7 +29,6 @@ local Chain = door.class "mori.chain.Chain"
 ---@return table
 local function plan(chain, options, start)
   local run = { tol = options.tol, dt = options.dt, snapshots = options.snapshots }
-  run.watch = options.watch or chain:watched()
   run.sample, run.samples = clock.read(options)
   if type(options.scheme) == "number" then
     run.order = options.scheme
@@ -56,7 +55,9 @@ function Chain:run(options)
   end
   local start = options.start or {}
   start = start.state or start --[[@as mori.chain.State]]
-  local run, seed, state = plan(self, options, start), nil, nil
+  local run, seed = plan(self, options, start), nil
+  run.watch = options.watch or self:watched()
+  local state
   if options.start then
     if not start.q and not start.p then
       door.fail("start has neither q nor p. Give a path of this chain, or { q = ..., p = ... }.")

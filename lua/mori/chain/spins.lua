@@ -82,7 +82,7 @@ local function plan(options)
   if start.q then
     door.fail("start is the path of a chain. Give a path of a spin bath, or { Q = ..., P = ... }.")
   end
-  local run, from = { replicas = options.replicas }, start.time or 0
+  local run = { replicas = options.replicas } ---@type table<string, any>
   for _, name in ipairs(VARIABLES) do
     run.replicas = run.replicas or start[name] and type(start[name]) ~= "number" and #start[name] or nil
   end
@@ -91,7 +91,7 @@ local function plan(options)
     run[name] = type(start[name]) == "number" and mori.full(run.replicas, start[name]) or start[name]
   end
   run.sample, run.samples = clock.read(options)
-  return run, from
+  return run, start.time or 0
 end
 
 ---@param bath mori.chain.Spins
@@ -141,7 +141,8 @@ end
 ---@return any
 local function evaluate(self, name, Q)
   local single = type(Q) == "number"
-  local values = native.effective(self.bath, self.beta, single and { Q } or Q, name == "density")[name]
+  local points = single and { Q } or Q --[[@as mori.Array]]
+  local values = native.effective(self.bath, self.beta, points, name == "density")[name]
   return single and values[1] or values
 end
 

@@ -30,7 +30,7 @@ local function read_coordinate(chain, state, key)
 end
 
 ---A state with both q and p as [replica][particle].
----@package
+---@private
 ---@param state mori.chain.State
 ---@param replicas integer?
 ---@return table

@@ -14,7 +14,7 @@ local native = {}
 ---Minimises the sum of ((model(p) - y) / error)². It does not raise for want of convergence.
 ---@param model fun(p: mori.Array): mori.ArrayLike
 ---@param start mori.ArrayLike
----@param options { y: mori.ArrayLike?, error: mori.ArrayLike?, iterations: integer?, tol: number? }
+---@param options table `y`, `error`, `iterations` and `tol`, each optional.
 ---@return mori.native.numerics.Minimum
 function native.least_squares(model, start, options) end
 

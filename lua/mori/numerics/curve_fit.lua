@@ -28,7 +28,7 @@ local Fit = door.class("mori.CurveFit", { version = 1 })
 ---@class mori.CurveFitOptions
 ---@field x mori.ArrayLike
 ---@field y mori.ArrayLike
----@field model mori.CurveName|fun(x: any, p: table<string, number>): any A function gets all of x at once if it can take that.
+---@field model mori.CurveName|fun(x: any, p: table<string, number>): any A function gets all of x, if it can take it.
 ---@field start? table<string, number> A function's parameters, by name. A named model finds its own.
 ---@field fixed? table<string, number> Parameters that are held at these values.
 ---@field error? mori.Positive|mori.ArrayLike The standard error of each y. By default it is estimated from the scatter.
@@ -59,7 +59,7 @@ local function on_arrays(model, x, p)
   end
 end
 
----@param values mori.ArrayLike
+---@param values any
 ---@param name string
 ---@param count integer?
 ---@return mori.Array
@@ -172,7 +172,7 @@ end
 ---@return number|mori.Array error
 function Fit:predict(x)
   local single, p = type(x) == "number", setmetatable({}, { __index = self.parameters })
-  local points = mori.asarray(single and { x } or x)
+  local points = mori.asarray(single and { x } or x --[[@as mori.Array]])
   local f = on_arrays(self.model, points, p)
   local values, slopes, variance = f(points, p), {}, 0 * points
   for i, name in ipairs(self.names) do

@@ -40,7 +40,7 @@ function mori.interpolate(options)
   local curve = { x = x:copy(), y = y:copy(), method = method, outside = options.outside or "error" }
   curve.slopes = method ~= "linear" and mori.zeros(#x) or nil
   native.make_spline(curve)
-  return setmetatable(curve, Interpolant)
+  return setmetatable(curve, Interpolant --[[@as table]])
 end
 
 ---@param x number|mori.ArrayLike

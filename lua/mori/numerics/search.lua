@@ -65,7 +65,8 @@ local function head_start(f, data, p, names)
     return residuals:matmul(residuals)
   end
   -- One point at random from each stride, so that no wave is aliased.
-  local picks = mori.floor(stride * (mori.range(0, FEW_POINTS - 1) + mori.random.uniform{ shape = FEW_POINTS, seed = 1 })) + 1
+  local places = mori.range(0, FEW_POINTS - 1) + mori.random.uniform{ shape = FEW_POINTS, seed = 1 }
+  local picks = mori.floor(stride * places) + 1
   local few = { x = data.x:take(picks), y = data.y:take(picks), error = data.error and data.error:take(picks),
     iterations = data.iterations }
   local moved = setmetatable({}, { __index = p })

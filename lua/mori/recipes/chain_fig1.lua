@@ -3,7 +3,7 @@ local paper = require "mori.chain.paper"
 
 return mori.recipe{
   name = "chain_fig1",
-  about = "Conditional moments of a heavy particle in a harmonic chain, taken to lag 0 (Vulpiani and Baldovin, Fig. 1).",
+  about = "Conditional moments in a harmonic chain, taken to lag 0 (Vulpiani and Baldovin, Fig. 1).",
   parameters = paper.parameters(paper.HARMONIC),
   run = function(p, out)
     local path = paper.simulate("harmonic", p, out, p.beta)

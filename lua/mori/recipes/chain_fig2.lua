@@ -11,7 +11,8 @@ return mori.recipe{
     local binned = mori.langevin.fit{ series = path.P, dt = path.sample, bins = 12 }
     local panels = paper.coefficient_panels(eq, path.beta, binned.x)
     for i, role in ipairs{ "drift", "diffusion" } do
-      panels[i][2] = { binned.x, binned.coefficients[role], error = binned.errors[role], style = "points", label = "binned" }
+      panels[i][2] = { binned.x, binned.coefficients[role], error = binned.errors[role], style = "points",
+        label = "binned" }
     end
     out:plot("fig2", { panels = panels, columns = 2 })
     return { equation = eq, binned = binned, fitted = paper.compare(p, out, eq) }

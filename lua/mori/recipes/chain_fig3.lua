@@ -22,7 +22,7 @@ end
 
 return mori.recipe{
   name = "chain_fig3",
-  about = "The harmonic chain against its Langevin equation, and the noise that is left (Vulpiani and Baldovin, Fig. 3).",
+  about = "The harmonic chain against its Langevin equation and its noise (Vulpiani and Baldovin, Fig. 3).",
   parameters = paper.parameters(paper.HARMONIC),
   run = function(p, out)
     local path, chain = paper.simulate("harmonic", p, out, p.beta)

@@ -12,7 +12,8 @@ local function draw(path, case, chain)
   local panels = paper.coefficient_panels(case.equation, path.beta, moments.x)
   for i, role in ipairs{ "drift", "diffusion" } do
     for lag, time in ipairs(moments.times) do
-      panels[i][lag + 1] = { moments.x, moments[role][lag], style = "points", label = ("moments at Δt = %g"):format(time) }
+      local label = ("moments at Δt = %g"):format(time)
+      panels[i][lag + 1] = { moments.x, moments[role][lag], style = "points", label = label }
     end
   end
   local einstein = -path.beta * moments.diffusion[1] * chain:velocity(moments.x)

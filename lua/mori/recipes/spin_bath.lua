@@ -34,7 +34,8 @@ local function compare(p, rate, color, panels)
   end, p)
   local reduced = observe(function(options) return eq:simulate(options) end, p)
   local x, density = full.histogram.x, full.histogram.density
-  local exact = eq:density(x:reshape{ -1, 1 } + mori.linspace(-0.8, 0.8, 5) * math.pi / BINS):mean{ axis = 2 }
+  local across_bins = eq:density(x:reshape{ -1, 1 } + mori.linspace(-0.8, 0.8, 5) * math.pi / BINS) --[[@as mori.Array]]
+  local exact = across_bins:mean{ axis = 2 }
   local differences = { rate = rate, density = mori.abs(density - exact):sum() * math.pi / BINS }
   table.insert(panels[1], { x, density, style = "points", color = color, label = ("rate %g"):format(rate) })
   if color == 1 then

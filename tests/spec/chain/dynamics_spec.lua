@@ -69,7 +69,8 @@ describe("a chain of any kind", function()
       local options = random_chain()
       local chain, replicas = mori.chain.new(options), pick{ 1, 19 }
       local shape = { replicas, #chain.masses }
-      local start = { q = mori.random.normal{ shape = shape, seed = seed }, p = mori.random.normal{ shape = shape, seed = 100 + seed } }
+      local start = { q = mori.random.normal{ shape = shape, seed = seed },
+        p = mori.random.normal{ shape = shape, seed = 100 + seed } }
       local q, p = start.q[replicas]:totable(), start.p[replicas]:totable()
       near(hamiltonian(options, chain, q, p), chain:energy(start)[replicas], 1e-10)
 
@@ -136,7 +137,8 @@ describe("a run", function()
   it("is continued bit for bit", function()
     local first = rotors:run{ beta = 1, time = 20, sample = 1, replicas = 3, seed = 5, tol = 1e-7 }
     local second = rotors:run{ start = first, time = 20, sample = 1 }
-    local whole = rotors:run{ beta = 1, time = 40, sample = 1, replicas = 3, seed = 5, dt = first.dt, scheme = first.scheme }
+    local whole = rotors:run{ beta = 1, time = 40, sample = 1, replicas = 3, seed = 5, dt = first.dt,
+      scheme = first.scheme }
     near(20, second.times[1], 0)
     near(whole.P:slice({}, { 21, 41 }), second.P, 0)
   end)
@@ -172,7 +174,8 @@ describe("a potential that is a function", function()
     for _, name in ipairs{ "fput", "cosine" } do
       local period = name == "cosine" and 2 * math.pi or nil
       local function chain(V)
-        return mori.chain.new{ sites = 20, bond = V, onsite = V, intruder = { M = 3, every = 5, coupling = V, external = V } }
+        return mori.chain.new{ sites = 20, bond = V, onsite = V,
+          intruder = { M = 3, every = 5, coupling = V, external = V } }
       end
       local start = chain(named(name)):equilibrium{ beta = 1, replicas = 2, seed = 1 }
       local options = { start = start, time = 5, sample = 1, dt = 0.05 }
@@ -192,7 +195,8 @@ describe("a potential that is a function", function()
     fails(function() run(function(r) return r ^ -12 - r ^ -6 end) end, "point of rest")
     fails(function() run(function() error "my own" end) end, "my own")
     fails(function()
-      mori.chain.new{ sites = 1, bond = { POTENTIALS.harmonic, range = { -1, 1 } } }:run{ start = { p = { 5 } }, time = 5 }
+      mori.chain.new{ sites = 1, bond = { POTENTIALS.harmonic, range = { -1, 1 } } }:run{ start = { p = { 5 } },
+        time = 5 }
     end, "leaves the range of the bond")
   end)
 end)
@@ -228,7 +232,8 @@ describe("bad input to a chain", function()
     fails(function() chain:run{ start = { q = { 1, 2, 0 / 0, 4, 5 } }, time = 1 } end, "must be finite")
     fails(function() chain:run{ start = { q = { 1, 2, 1e200, 4, 5 } }, time = 1 } end, "overflows")
     fails(function() chain:run{ start = {}, time = 1 } end, "neither q nor p")
-    fails(function() chain:run{ start = chain:equilibrium{ beta = 1 }, replicas = 3, time = 1 } end, "1 replicas, not 3")
+    fails(function() chain:run{ start = chain:equilibrium{ beta = 1 }, replicas = 3, time = 1 } end,
+      "1 replicas, not 3")
     fails(function() chain:run{ beta = 1, time = 1, watch = 6 } end, "past the last")
     fails(function() chain:waves{ modes = { 6 }, energy = 1 } end, "no mode 6")
   end)

@@ -46,17 +46,20 @@ describe("curve_fit", function()
     end
     for seed = 1, 30 do
       local unit, height = 10 ^ between(-12, 6), 10 ^ between(-9, 9) * (seed % 2 == 0 and 1 or -1)
-      local tau, n, omega, centre, width = between(1, 5), between(0.7, 3), between(2, 30), between(3, 7), between(0.2, 1)
+      local tau, n, omega, centre, width = between(1, 5), between(0.7, 3), between(2, 30), between(3, 7),
+        between(0.2, 1)
       local cases = {
         exponential = { mori.exp(-t / tau), tau = tau * unit },
         stretched = { mori.exp(-(t / tau) ^ n), tau = tau * unit, n = n },
-        damped_cosine = { mori.exp(-t / tau) * mori.cos(omega * t + between(-3, 3)), tau = tau * unit, omega = omega / unit },
+        damped_cosine = { mori.exp(-t / tau) * mori.cos(omega * t + between(-3, 3)), tau = tau * unit,
+          omega = omega / unit },
         gaussian = { mori.exp(-((t - centre) / width) ^ 2 / 2), centre = centre * unit, width = width * unit },
         lorentzian = { 1 / (1 + ((t - centre) / width) ^ 2), centre = centre * unit, width = width * unit },
       }
       local offset = seed % 3 * between(-1, 1)
       for model, case in pairs(cases) do
-        local fit = mori.curve_fit{ x = t * unit, y = height * (case[1] + offset + 0.02 * noise(200, seed)), model = model }
+        local fit = mori.curve_fit{ x = t * unit, y = height * (case[1] + offset + 0.02 * noise(200, seed)),
+          model = model }
         for name, truth in pairs(case) do
           if name ~= 1 then
             near(truth, fit.parameters[name], math.min(5 * fit.errors[name], 0.3 * truth))

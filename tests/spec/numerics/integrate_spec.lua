@@ -16,10 +16,13 @@ describe("integrate", function()
     ["a picosecond"] = { 1e-12, f = function(t) return exp(-t / 1e-12) end, from = 0, to = inf },
     ["a terahertz"] = { 1e12, f = function(w) return exp(w / 1e12) end, from = -inf, to = 0 },
     ["a range far too wide"] = { 1, f = function(x) return exp(-x) end, from = 0, to = 1e9 },
-    ["a narrow peak at 0"] = { 1e-6 * math.sqrt(pi), f = function(x) return exp(-(x * 1e6) ^ 2) end, from = -3, to = 5 },
-    ["a narrow peak at a point"] = { math.sqrt(pi), f = function(x) return exp(-(x - 1e4) ^ 2) end, from = 0, to = inf, points = { 1e4 } },
+    ["a narrow peak at 0"] = { 1e-6 * math.sqrt(pi), f = function(x) return exp(-(x * 1e6) ^ 2) end, from = -3,
+      to = 5 },
+    ["a narrow peak at a point"] = { math.sqrt(pi), f = function(x) return exp(-(x - 1e4) ^ 2) end, from = 0, to = inf,
+      points = { 1e4 } },
     ["a fast wave"] = { (1 - math.cos(1e5)) / 1e5, f = function() return 1 end, from = 0, to = 1, sin = 1e5 },
-    ["a Lorentzian's transform"] = { pi * exp(-3), f = function(x) return 1 / (1 + x * x) end, from = -inf, to = inf, cos = 3 },
+    ["a Lorentzian's transform"] = { pi * exp(-3), f = function(x) return 1 / (1 + x * x) end, from = -inf, to = inf,
+      cos = 3 },
     ["a slow wave"] = { 1 / (1 + 1e-12), f = function(x) return exp(-x) end, from = 0, to = inf, cos = 1e-6 },
     ["Dirichlet's integral"] = { pi, f = function(x) return 1 / x end, from = -inf, to = inf, sin = 2 },
     ["a negative frequency"] = { -0.4, f = function(x) return exp(-x) end, from = 0, to = inf, sin = -2 },
@@ -42,7 +45,8 @@ describe("integrate", function()
     fails(function() mori.integrate{ f = function(x) return x ^ -2 end, from = 0, to = 1 } end, "diverges")
     fails(function() mori.integrate{ f = function(x) return 1 / x end, from = -1, to = 2 } end, "diverges")
     fails(function() mori.integrate{ f = function() return 1 end, from = 0, to = inf, cos = 1 } end, "diverges")
-    fails(function() mori.integrate{ f = function(x) return math.sin(x) / x end, from = 0, to = inf } end, "`cos` or `sin`")
+    fails(function() mori.integrate{ f = function(x) return math.sin(x) / x end, from = 0, to = inf } end,
+      "`cos` or `sin`")
   end)
 
   it("integrates samples, with a cautious error", function()
