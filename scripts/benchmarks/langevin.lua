@@ -61,7 +61,9 @@ for _, case in ipairs(harness.wanted "accuracy" and SPOILED or {}) do
     note = ("rate off by %.1f%% rms, %.1f%% at most; D by %.1f%%, %.1f%%"):format(rms[1], worst[1], rms[2], worst[2]) }
 end
 
-for _, case in ipairs(harness.wanted "coverage" and { { "clean", dt = 0.1, noise = 0, missing = 0 }, SPOILED[4] } or {}) do
+local CLEAN = { "clean", dt = 0.1, noise = 0, missing = 0 }
+
+for _, case in ipairs(harness.wanted "coverage" and { CLEAN, SPOILED[4] } or {}) do
   local counts = mori.zeros(3)
   for seed = 1, 400 do
     local eq = linear_fit(spoiled(case, 1e4, seed), case.dt)

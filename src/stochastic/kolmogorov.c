@@ -5,17 +5,22 @@
 
 #define FEWEST_BINS 8
 
-mori_status mori_kolmogorov_new(mori_pool *pool, const mori_transitions *from, mori_kolmogorov *k) {
+static mori_status check_transitions(mori_context *ctx, const mori_transitions *from) {
   if (from->bins < FEWEST_BINS || from->lag_count == 0) {
-    return mori_fail(pool->ctx, MORI_INVALID, "a prediction needs a lag and at least %d bins",
+    return mori_fail(ctx, MORI_INVALID, "a prediction needs a lag and at least %d bins",
                      FEWEST_BINS);
   }
   for (size_t l = 0; l < from->lag_count; l++) {
     if (!(isfinite(from->lags[l]) && from->lags[l] > (l == 0 ? 0 : from->lags[l - 1]))) {
-      return mori_fail(pool->ctx, MORI_INVALID, "lags must be positive and increase, and one is %g",
+      return mori_fail(ctx, MORI_INVALID, "lags must be positive and increase, and one is %g",
                        from->lags[l]);
     }
   }
+  return MORI_OK;
+}
+
+mori_status mori_kolmogorov_new(mori_pool *pool, const mori_transitions *from, mori_kolmogorov *k) {
+  MORI_TRY(check_transitions(pool->ctx, from));
   const size_t pad = from->periodic ? from->bins : from->bins / 4;
   const size_t size = from->bins + 1 + 2 * pad;
   const size_t row = size * sizeof(mori_batch);

@@ -76,17 +76,22 @@ static void choose_differences(fit *f) {
   f->least_variance = 1e-12 * square;
 }
 
-static mori_status prepare(mori_pool *pool, fit *f) {
-  const mori_langevin_problem *p = f->problem;
-  f->terms = p->drift_terms + p->diffusion_terms;
-  f->count = f->terms + 1;
-  f->cells = p->from.lag_count * p->from.bins;
-  if (p->diffusion_terms == 0 || f->count > MOST_PARAMETERS || p->blocks < 2 ||
+static mori_status check_sizes(const fit *f) {
+  if (f->problem->diffusion_terms == 0 || f->count > MOST_PARAMETERS || f->problem->blocks < 2 ||
       f->cells > INT32_MAX / 2) {
     return mori_fail(f->ctx, MORI_INVALID,
                      "a fit needs a diffusion term, fewer than %d terms and at least 2 blocks",
                      MOST_PARAMETERS);
   }
+  return MORI_OK;
+}
+
+static mori_status prepare(mori_pool *pool, fit *f) {
+  const mori_langevin_problem *p = f->problem;
+  f->terms = p->drift_terms + p->diffusion_terms;
+  f->count = f->terms + 1;
+  f->cells = p->from.lag_count * p->from.bins;
+  MORI_TRY(check_sizes(f));
   MORI_TRY(mori_kolmogorov_new(pool, &p->from, &f->solver));
   f->total = mori_take(pool, f->cells, sizeof *f->total);
   f->mean = mori_take(pool, f->cells, sizeof(double));

@@ -103,7 +103,10 @@ function basis.chosen(choice, role, g, count)
   if type(choice) == "table" then
     return basis.listed(choice, role)
   elseif choice == "sinusoidal" then
-    return basis.harmonics(1, g.period or door.fail("%s = 'sinusoidal' is for angles. Give the period.", role))
+    if not g.period then
+      door.fail("%s = 'sinusoidal' is for angles. Give the period.", role)
+    end
+    return basis.harmonics(1, g.period)
   elseif g.winds and choice ~= "constant" then
     door.fail("%s = '%s' is not periodic, and this angle goes all the way round. Use 'sinusoidal', "
       .. "a list of periodic functions, or leave it out.", role, choice)

@@ -14,6 +14,7 @@ local checks = {
   stationarity = stationarity.check,
   autocorrelation = correlation.check,
   whiteness = correlation.whiteness,
+  echo = correlation.echo,
   judge = evidence.judge,
 }
 
@@ -43,7 +44,8 @@ end
 function checks.density(data, model)
   local bins, shares = common_bins(data, model), {}
   for k, part in ipairs(surrogate.parts(model.values)) do
-    shares[k] = stochastic.histogram({ values = part, period = data.period }, bins) / #part
+    local samples = { values = part, period = data.period } --[[@as table]]
+    shares[k] = stochastic.histogram(samples, bins) / #part
   end
   local simulated, measured = mori.stack(shares), stochastic.histogram(data, bins) / data.count
   -- Averaging over neighbours smooths the stairs of coarsely rounded samples.

@@ -19,6 +19,7 @@ local LAG_SIGNIFICANCE = 5
 local EARLY = 6
 ---A residual is a jump if it is this many standard deviations, and twice the largest of the model's.
 local JUMP = 8
+local RESIDUAL_LABEL = "correlation of the residuals"
 
 ---Two autocorrelations, each from lag 0.
 ---@class mori.langevin.Correlations
@@ -35,12 +36,12 @@ local JUMP = 8
 ---@return mori.Array
 ---@return mori.Array
 local function products(series, last, centre)
-  local total, count = 0, nil
+  local total, count
   for _, component in ipairs(lags.components(series.values, series.period)) do
     local values, mean = centre(component)
     local x = { values = values, tracks = series.tracks, ends = series.ends }
     local sums, pairs = stochastic.correlate(x, mean, x, mean, last, surrogate.PARTS)
-    total, count = total + sums, pairs
+    total, count = total and total + sums or sums, pairs
   end
   return total --[[@as mori.Array]], count --[[@as mori.Array]]
 end
@@ -88,7 +89,8 @@ local function describe(c, worst)
   if depth > LIMIT and depth > 3 * c.error[dip] then
     return "The autocorrelation of the data goes negative: it is " .. at(dip), "negative"
   elseif worst > early[2] and math.abs(c.data[worst]) > 2 * mori.abs(c.data:slice{ c.decay, worst }):mean() then
-    return "The autocorrelation of the data comes back after it has decayed, like an echo: it is " .. at(worst), "revival"
+    return "The autocorrelation of the data comes back after it has decayed, like an echo: it is " .. at(worst),
+      "revival"
   elseif worst > c.decay and c.data[worst] > c.model[worst] then
     return "The autocorrelation of the data has a slow tail that the model misses: it is " .. at(worst), "slow tail"
   end
@@ -135,7 +137,8 @@ end
 ---@param model mori.Series A surrogate.
 ---@return mori.langevin.Check
 function correlation.check(data, model)
-  local last = math.max(math.min(math.min(data.longest, model.longest) * (data.tracks > 1 and 3 or 2) // 4, MOST_LAGS), 1)
+  local length = math.min(data.longest, model.longest)
+  local last = math.max(math.min(data.tracks > 1 and 3 * length // 4 or length // 2, MOST_LAGS), 1)
   local all_values, all_scatter = measured(data, last)
   local known = all_values:isfinite() & all_scatter:isfinite()
   local parts = simulated(model, last)
@@ -189,7 +192,7 @@ function correlation.whiteness(residuals, lag, model)
   local check, worst =
     evidence.judge{ name = "residuals", difference = values - expected, error = error, limit = WHITENESS_LIMIT }
   check.panel = { { times, values, error = 2 * error, style = "points", label = "data" },
-    { times, expected, label = "model" }, xlabel = "t", ylabel = "autocorrelation of the residual noise" }
+    { times, expected, label = "model" }, xlabel = "t", ylabel = RESIDUAL_LABEL }
   evidence.word(check,
     ("The residual noise has memory: its correlation is %.2f at t = %.3g, where %.2f is due"):format(
       values[worst], times[worst], math.abs(expected[worst]) < 0.005 and 0 or expected[worst]),
@@ -201,6 +204,27 @@ function correlation.whiteness(residuals, lag, model)
     check.ok, check.text = false, check.ok and jump or check.text .. " " .. jump
   end
   return check
+end
+
+---Looks for an echo: noise that comes back long after the series has relaxed. Residuals show one far more
+---clearly than the series does, since each of them is new.
+---@param residuals mori.Series One lag apart.
+---@param time number The relaxation time.
+---@return mori.langevin.Check? check Nil if the tracks end too soon.
+function correlation.echo(residuals, time)
+  local first, last = math.ceil(EARLY * time / residuals.dt), math.min(residuals.longest - 1, MOST_LAGS)
+  if first >= last then
+    return nil
+  end
+  local values, error = measured(residuals, last)
+  local far, times = { first + 1, last + 1 }, mori.range(first, last) * residuals.dt
+  values = mori.where(error:isfinite(), values, 0):slice(far)
+  local check, worst = evidence.judge{ name = "echo", difference = values, error = error:slice(far),
+    limit = WHITENESS_LIMIT, significant = LAG_SIGNIFICANCE }
+  check.panel = not check.ok and { { times, values }, xlabel = "t", ylabel = RESIDUAL_LABEL } or nil
+  return evidence.word(check,
+    ("The noise comes back, like an echo: its correlation is %.2f at t = %.3g"):format(values[worst], times[worst]),
+    ("The noise does not come back up to t = %.3g"):format(times[#times]))
 end
 
 return correlation

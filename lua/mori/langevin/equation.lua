@@ -23,9 +23,9 @@ local equation = {}
 ---@field period? number
 ---@field samples integer
 ---@field parameters { method: string, forced: boolean, sparse: boolean } How it was fitted.
----@field package curves { drift: mori.langevin.Curve, diffusion: mori.langevin.Curve }
----@field package grid mori.langevin.Grid
----@field package count mori.Array Samples in each bin of the grid.
+---@field curves table<string, mori.langevin.Curve> F and D as they are evaluated.
+---@field grid mori.langevin.Grid The range of the data, from `low` to `high`, in fine bins.
+---@field count mori.Array Samples in each bin of the grid.
 local Equation = door.class("mori.langevin.Equation", { version = 1 })
 
 ---The study that each equation came from. It is no field, so that a stored equation is small.
@@ -114,7 +114,8 @@ function Equation:beta(kinetic)
   -- Both sides are linear in the curves, so they serve for their values and for their errors.
   local function sides(quantity)
     local function diffusion(at) return quantity(self.curves.diffusion, at) end
-    return weight:matmul(derivative(diffusion) - quantity(self.curves.drift, x)), (weight * velocity):matmul(diffusion(x))
+    local friction = weight:matmul(derivative(diffusion) - quantity(self.curves.drift, x))
+    return friction, (weight * velocity):matmul(diffusion(x))
   end
   local friction, diffusion = sides(curve.values)
   if diffusion == 0 then

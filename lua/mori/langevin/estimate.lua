@@ -70,7 +70,7 @@ local function design(role, ansatz, from, bend)
   local share, inner = from.count[1] / from.count[1]:sum(), { 2, from.grid.bins + 1 }
   local sampled = terms:slice({}, inner)
   local root, least = square_root((sampled * share):matmul(sampled:transpose()))
-  if not (least > DEPENDENT) then
+  if least <= DEPENDENT then
     door.fail("the terms of the %s (%s) cannot be told apart over the range of the data, %g to %g. Use fewer.",
       role, table.concat(b.names, ", "), from.grid.low, from.grid.high)
   end
@@ -135,8 +135,10 @@ end
 local function solve(problem)
   local free, covariance = native.fit(problem)
   local last = #problem.guess
-  if not free or problem.fixed_noise or free[last] == 0 or free[last] ^ 2 > NOISE_SIGNIFICANCE ^ 2 * covariance[last][last] then
+  if not free or problem.fixed_noise or free[last] == 0 then
     return free, covariance, free and free[last] == 0
+  elseif free[last] > NOISE_SIGNIFICANCE * math.sqrt(covariance[last][last]) then
+    return free, covariance, false
   end
   problem.fixed_noise, problem.guess = true, free:copy()
   problem.guess[last] = 0

@@ -11,8 +11,8 @@ local extrapolation = {}
 ---@class mori.langevin
 local langevin = door.namespace "mori.langevin"
 
----The drift's moment is fitted by a line, and the diffusion's by a parabola.
-local MOMENTS = { drift = { sum = "first", degree = 1, power = 1 }, diffusion = { sum = "second", degree = 2, power = 2 } }
+---The first moment is fitted by a line, and the second by a parabola.
+local MOMENTS = { drift = { sum = "first", power = 1 }, diffusion = { sum = "second", power = 2 } }
 local ROLES = { "drift", "diffusion" }
 local FEWEST_LAGS = 3
 local DEFAULT_BINS, DRAWN_BINS = 16, 5
@@ -51,7 +51,7 @@ end
 ---[lag][term] and [power][term], and how each block pulls those at lag 0, as [term][block].
 local function regress(from, role, terms)
   local moment, lags = MOMENTS[role], mori.array(from.lags)
-  local design = vandermonde(lags, lags[#lags], moment.degree)
+  local design = vandermonde(lags, lags[#lags], moment.power)
   local to_polynomial = mori.linalg.solve(design:transpose():matmul(design), design:transpose())
   local unit = grid.width(from.grid) ^ moment.power / (moment.power * from.dt)
   local at_lags, spread = {}, 0
@@ -77,7 +77,8 @@ function extrapolation.estimate(from, ansatz)
     local kept = mori.eye(#b.names)
     kept = ansatz.kept and kept:take(ansatz.kept[role]) or kept
     local fit = regress(from, role, kept:matmul(basis.evaluate(b, grid.centres(from.grid))))
-    found[role] = { basis = b, coefficients = fit.polynomials[1]:matmul(kept), spread = kept:transpose():matmul(fit.spread) }
+    found[role] = { basis = b, coefficients = fit.polynomials[1]:matmul(kept),
+      spread = kept:transpose():matmul(fit.spread) }
   end
   return found
 end
@@ -123,7 +124,7 @@ function Extrapolation:plot(options)
   local t = mori.linspace(0, last, 50)
   for k, role in ipairs(ROLES) do
     local panel = { xlabel = "Δt", ylabel = k == 1 and "⟨Δx⟩ / Δt" or "⟨Δx²⟩ / 2Δt" }
-    local curves = vandermonde(t, last, MOMENTS[role].degree):matmul(self.polynomials[role])
+    local curves = vandermonde(t, last, MOMENTS[role].power):matmul(self.polynomials[role])
     for color = 1, drawn do
       local bin = 1 + (color - 1) * (#self.x - 1) // math.max(drawn - 1, 1)
       panel[#panel + 1] = { self.times, self.moments[role]:slice({}, bin), style = "points", color = color,

@@ -10,6 +10,9 @@ local sparse = require "mori.langevin.sparse"
 local study = require "mori.langevin.study"
 local window = require "mori.langevin.window"
 
+---@class mori
+---@field langevin mori.langevin
+
 ---Langevin equations: inferred from series, tested against them, and simulated.
 ---@class mori.langevin
 local langevin = door.namespace "mori.langevin"
@@ -17,14 +20,17 @@ local langevin = door.namespace "mori.langevin"
 ---A function, alone or after its name. It takes a number or, with several variables, a table of arrays.
 ---@alias mori.langevin.Term function|[string, function]
 
----A polynomial with all lower powers; 1, sine and cosine of an angle; or a list, to which nothing is added.
----@alias mori.langevin.Form "constant"|"linear"|"quadratic"|"cubic"|"quartic"|"quintic"|"sinusoidal"|mori.langevin.Term[]
+---A polynomial, with all lower powers.
+---@alias mori.langevin.Polynomial "constant"|"linear"|"quadratic"|"cubic"|"quartic"|"quintic"
+
+---A polynomial; 1, sine and cosine of an angle; or a list, to which nothing is added.
+---@alias mori.langevin.Form mori.langevin.Polynomial|"sinusoidal"|mori.langevin.Term[]
 
 ---@class mori.langevin.Fit
----@field series mori.SeriesLike|table<string, mori.SeriesLike> [time] or [trajectory][time], NaN for a gap; or a table of these by name.
+---@field series mori.SeriesLike|table<string, mori.SeriesLike> [time] or [trajectory][time], or such by name.
 ---@field dt? mori.Positive The time between samples.
 ---@field times? mori.SeriesLike The time of each sample, even or not.
----@field period? mori.Positive|false|table<string, mori.Positive> Of an angle. `false` vouches that large jumps are real.
+---@field period? mori.Positive|false|table<string, mori.Positive> Of an angle; `false` if large jumps are real.
 ---@field drift? mori.langevin.Form What F is a sum of. Left out, it is binned.
 ---@field diffusion? mori.langevin.Form What D is a sum of. Left out, it is binned.
 ---@field bins? mori.Count Values of a binned estimate, from 3 to 64. By default, as many as the data support.
@@ -48,7 +54,8 @@ local LOUD = 0.3
 local function binned(s, wanted)
   local independent = s.series.count / s.time
   local visible = math.log(s.series.count) / (2 * math.max(s.scales.first_decay, 0))
-  local count = wanted or math.floor(math.max(math.min(math.max(1.5 * independent ^ 0.25, 5), visible, 20), FEWEST_KNOTS))
+  local supported = math.min(math.max(1.5 * independent ^ 0.25, 5), 20)
+  local count = wanted or math.floor(math.max(math.min(supported, visible), FEWEST_KNOTS))
   if count < FEWEST_KNOTS or count > MOST_KNOTS then
     door.fail("bins = %d must be from %d to %d.", count, FEWEST_KNOTS, MOST_KNOTS)
   elseif s.grid.winds then

@@ -55,14 +55,16 @@ function markov.shape(from, m, at)
   local x = (count * grid.centres(from.grid)):matmul(groups) / count:matmul(groups)
   local pairs = m.pairs:slice({}, at):matmul(groups)
   -- A drift is measured against its typical size or, where that is next to none, against the noise.
-  local typical = math.max(math.sqrt(count:matmul(m.signal[at] ^ 2) / count:sum()), 0.1 * math.sqrt(from.lags[at] / from.lags[#from.lags]))
+  local faint = 0.1 * math.sqrt(from.lags[at] / from.lags[#from.lags])
+  local typical = math.max(math.sqrt(count:matmul(m.signal[at] ^ 2) / count:sum()), faint)
   local panel, gravest = { { hline = 0, color = "grey" }, xlabel = "x", ylabel = "relative misfit" }, nil
   for _, part in ipairs{ { "drift", m.shift, typical, 1 }, { "diffusion", m.excess, 1, 2 } } do
     local difference, error = misfit.ratio(part[2]:slice({}, at):matmul(groups), pairs, part[4] * m.overlap[at])
     difference, error = difference / part[3], error / part[3]
     local check, worst = evidence.judge{ name = "shape", difference = difference, error = error, limit = LOCAL_LIMIT }
     gravest = evidence.graver(gravest, evidence.word(check,
-      ("The form of the %s is off: near x = %.3g the data ask for %s"):format(part[1], x[worst], more_or_less(difference[worst])),
+      ("The form of the %s is off: near x = %.3g the data ask for %s"):format(part[1], x[worst],
+        more_or_less(difference[worst])),
       "The drift and the diffusion hold over the whole range"))
     panel[#panel + 1] = { x, difference, error = 2 * error, style = "both", label = part[1] }
   end

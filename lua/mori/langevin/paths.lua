@@ -115,13 +115,14 @@ end
 function Equation:simulate(options)
   local given, g = options.start, self.grid
   local listed = given ~= nil and type(given) ~= "number"
-  local start = listed and mori.asarray(given) or given and mori.zeros(options.replicas or 1) + given
+  local start = listed and mori.asarray(given --[[@as mori.ArrayLike]])
+    or given and mori.zeros(options.replicas or 1) + given
     or typical_starts(self, options.replicas or 1, options.seed)
   if #start ~= (options.replicas or #start) then
     door.fail("start has %d values for %d replicas. Give one, or one for each.", #start, options.replicas)
   end
-  local result = paths.simulate(self,
-    { start = grid.place(g, start), time = options.time, sample = options.sample or self.dt, seed = options.seed }, false)
+  local result = paths.simulate(self, { start = grid.place(g, start), time = options.time,
+    sample = options.sample or self.dt, seed = options.seed }, false)
   local x = (g.period and not g.winds) and grid.wrap(result.x, g.cut, g.period) or result.x
   result.x = (listed or options.replicas) and x or x[1]
   return result

@@ -74,7 +74,7 @@ function study.new(options, g)
   end
   return {
     series = data, grid = g, scales = scales,
-    count = grid.histogram(g, data),
+    count = grid.histogram(g --[[@as mori.langevin.Grid]], data),
     force = options.force and read_force(options, data),
     ladder = options.lags and checked_lags(options.lags, data) or scales.ladder,
     time = math.max(scales.relaxation or scales.ladder[#scales.ladder], 1),

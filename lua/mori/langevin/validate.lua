@@ -33,7 +33,7 @@ local OBSERVABLE_POINTS = 4097
 ---@field force? mori.SeriesLike The known force on `series`.
 ---@field kinetic? fun(p: number): number The kinetic energy K. With `beta`, the Einstein relation is checked.
 ---@field beta? number The inverse temperature of the bath.
----@field observable? fun(x: number): number What the autocorrelation is of, such as a velocity. By default x, or exp(i x) for an angle.
+---@field observable? fun(x: number): number What to correlate, such as a velocity, in place of x or exp(i x).
 ---@field seed? mori.Seed Of the simulation that stands in for the equation.
 
 ---@param eq mori.langevin.Equation
@@ -103,7 +103,8 @@ local function observed(f, s)
   local step = (s.max - s.min) / (OBSERVABLE_POINTS - 1)
   local values = basis.sample(f, mori.linspace(s.min, s.max, OBSERVABLE_POINTS), "observable")
   local present = s.values:isfinite()
-  return s:with(mori.where(present, values:take(mori.floor(mori.where(present, (s.values - s.min) / step, 0) + 1.5)), 0 / 0))
+  local nearest = mori.where(present, (s.values - s.min) / step, 0):round() + 1
+  return s:with(mori.where(present, values:take(nearest), 0 / 0))
 end
 
 ---@param eq mori.langevin.Equation
@@ -149,11 +150,12 @@ local function against_increments(eq, s, seed)
   local at_lag = increments.window(from, fitted, fitted)
   local plan = { replicas = RESIDUAL_TRACKS, samples = RESIDUAL_SAMPLES, dt = at_lag.lags[1] * from.dt }
   local own = simulated(eq, s.series, plan, seed + 1)
+  local residuals = markov.residuals(s.series, at_lag, model, study.forcing(s, model.drift))
   return {
     markov.chapman_kolmogorov(from, m, s.time),
     markov.shape(from, m, fitted),
-    checks.whiteness(markov.residuals(s.series, at_lag, model, study.forcing(s, model.drift)), 1,
-      markov.residuals(own, increments.collect(own, s.grid, { 1 }), model)),
+    checks.whiteness(residuals, 1, markov.residuals(own, increments.collect(own, s.grid, { 1 }), model)),
+    checks.echo(residuals, s.time * from.dt),
   }
 end
 
@@ -174,8 +176,9 @@ local function einstein(eq, kinetic, beta)
 end
 
 ---Compares the equation with data: their stationarity, density and autocorrelation, their increments at
----other lags and by where they start, and the residual noise. A check fails only if a discrepancy is
----large as well as significant. Under a force the first three are left out: they depend on what drives it.
+---other lags and by where they start, and the residual noise and its echoes.
+---A check fails only if a discrepancy is large as well as significant. Under a force the first three are
+---left out, since they depend on what drives it.
 ---@param options? mori.langevin.Validate
 ---@return mori.langevin.Verdict
 function Equation:validate(options)

@@ -9,7 +9,7 @@ local study = require "mori.langevin.study"
 
 local window = {}
 
----@alias mori.langevin.Method fun(from: mori.langevin.Increments, ansatz: mori.langevin.Ansatz): mori.langevin.Estimate?, string?
+---@alias mori.langevin.Method fun(from: mori.langevin.Increments, ansatz: table): mori.langevin.Estimate?, string?
 
 ---A window reaches from its first lag to this multiple of it, where there is room.
 local SPAN = 8
@@ -132,7 +132,8 @@ end
 ---@return string? failure
 local function climb(s, all, ansatz)
   local clear = past_noise(s, all.scatter)
-  local first, chosen, failure = 1, nil, nil
+  local chosen, failure
+  local first = 1
   repeat
     local found
     found, failure = estimate.likelihood(increments.window(all, first, last_of(s, math.max(first, clear))), ansatz)

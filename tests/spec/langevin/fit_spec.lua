@@ -52,7 +52,8 @@ describe("the default fit of an Ornstein-Uhlenbeck process", function()
   end)
 
   it("is right on many tracks of five samples", function()
-    recovers_linear(linear_fit{ series = ou{ samples = 5, tracks = 20000, dt = 0.2, noise = 0.2 }, dt = 0.2 }, 1, 0.5, 0.1)
+    local x = ou{ samples = 5, tracks = 20000, dt = 0.2, noise = 0.2 }
+    recovers_linear(linear_fit{ series = x, dt = 0.2 }, 1, 0.5, 0.1)
   end)
 
   it("is right on noisy tracks that relax from a displaced start", function()
@@ -136,8 +137,9 @@ describe("a nonlinear equation", function()
   end)
 
   it("with multiplicative noise is recovered after Ito", function()
-    local eq = linear_fit{ series = processes.multiplicative{ samples = 3e5, dt = 0.3 }, dt = 0.3, diffusion = "quadratic" }
-    recovers_curves(eq, function(x) return -x end, function(x) return 0.5 + 0.1 * x * x end, { -2, 0, 1 })
+    local x = processes.multiplicative{ samples = 3e5, dt = 0.3 }
+    local eq = linear_fit{ series = x, dt = 0.3, diffusion = "quadratic" }
+    recovers_curves(eq, function(at) return -at end, function(at) return 0.5 + 0.1 * at * at end, { -2, 0, 1 })
   end)
 
   it("is found by sparse selection, term for term", function()
@@ -189,7 +191,8 @@ describe("an angle", function()
   it("is refused with no period, or with a polynomial", function()
     local x = rotor(-0.5, 0)
     support.fails(function() mori.langevin.fit{ series = x, dt = 0.05 } end, "period")
-    support.fails(function() mori.langevin.fit{ series = x, dt = 0.05, period = 2 * math.pi, drift = "linear" } end, "not periodic")
+    support.fails(function() mori.langevin.fit{ series = x, dt = 0.05, period = 2 * math.pi, drift = "linear" } end,
+      "not periodic")
   end)
 end)
 
@@ -206,7 +209,8 @@ describe("a momentum", function()
   it("that is smooth at short times is fitted past its Markov-Einstein time", function()
     -- The slow root of r^2 - 40 r + 40 = 0, and the D that gives the variance 1/40 with it.
     local rate = 20 - math.sqrt(360)
-    local eq = linear_fit{ series = processes.oscillator{ stiffness = 40, friction = 40, samples = 1e6, dt = 0.02 }.x, dt = 0.02 }
+    local path = processes.oscillator{ stiffness = 40, friction = 40, samples = 1e6, dt = 0.02 }
+    local eq = linear_fit{ series = path.x, dt = 0.02 }
     assert(eq.lags[1] * 0.02 > 0.1)
     support.near(1, -eq.coefficients.drift[2] / rate, 0.08)
     support.near(1, eq.coefficients.diffusion[1] / (rate / 40), 0.08)

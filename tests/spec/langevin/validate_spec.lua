@@ -70,6 +70,7 @@ describe("validation", function()
   it("reports an echo, long after the correlation has decayed", function()
     local echoed = x:slice{ 401, 10400 } + x:slice{ 1, 10000 }
     rejected(linear_fit{ series = echoed, dt = 0.1 }:validate(), "autocorrelation", "echo")
+    rejected(linear_fit{ series = echoed:slice{ 1, 800 }, dt = 0.1 }:validate(), "echo", "at t = 40 ")
   end)
 
   it("rejects a line for a double well, and a constant for a diffusion that varies #slow", function()
