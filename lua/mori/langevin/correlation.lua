@@ -210,9 +210,11 @@ end
 ---clearly than the series does, since each of them is new.
 ---@param residuals mori.Series One lag apart.
 ---@param time number The relaxation time.
+---@param duration number That of the longest track, since the residuals of all lie end to end.
 ---@return mori.langevin.Check? check Nil if the tracks end too soon.
-function correlation.echo(residuals, time)
-  local first, last = math.ceil(EARLY * time / residuals.dt), math.min(residuals.longest - 1, MOST_LAGS)
+function correlation.echo(residuals, time, duration)
+  local first = math.ceil(EARLY * time / residuals.dt)
+  local last = math.floor(math.min(duration / residuals.dt - 1, residuals.longest - 1, MOST_LAGS))
   if first >= last then
     return nil
   end

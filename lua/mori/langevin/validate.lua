@@ -22,6 +22,8 @@ local Equation = door.class("mori.langevin.Equation", { version = 1 })
 local EINSTEIN_LIMIT = 0.1
 ---An equation must hold from this share of the relaxation time on, wherever it was fitted.
 local MARKOV_SHARE = 1 / 3
+---Echoes are sought in the noise over this share of the relaxation time, wherever the fit was.
+local ECHO_SHARE = 1 / 16
 local RESIDUAL_TRACKS, RESIDUAL_SAMPLES = 64, 512
 local MOST_SAMPLES = 1 << 20
 local OBSERVABLE_POINTS = 4097
@@ -150,12 +152,14 @@ local function against_increments(eq, s, seed)
   local at_lag = increments.window(from, fitted, fitted)
   local plan = { replicas = RESIDUAL_TRACKS, samples = RESIDUAL_SAMPLES, dt = at_lag.lags[1] * from.dt }
   local own = simulated(eq, s.series, plan, seed + 1)
-  local residuals = markov.residuals(s.series, at_lag, model, study.forcing(s, model.drift))
+  local forcing = study.forcing(s, model.drift)
+  local brief = study.increments(s, { ladder[reaching(ladder, ECHO_SHARE * s.time)] }, model.drift)
   return {
     markov.chapman_kolmogorov(from, m, s.time),
     markov.shape(from, m, fitted),
-    checks.whiteness(residuals, 1, markov.residuals(own, increments.collect(own, s.grid, { 1 }), model)),
-    checks.echo(residuals, s.time * from.dt),
+    checks.whiteness(markov.residuals(s.series, at_lag, model, forcing), 1,
+      markov.residuals(own, increments.collect(own, s.grid, { 1 }), model)),
+    checks.echo(markov.residuals(s.series, brief, model, forcing), s.time * from.dt, s.series.longest * from.dt),
   }
 end
 
