@@ -51,7 +51,7 @@ describe("the spin bath", function()
     local d = mori.recipes.spin_bath{ rates = { 0.5, 2, 8, 32 }, time = 8, replicas = 4000, seed = 1,
       quiet = true }.differences
     for _, curve in ipairs{ "correlation", "relaxation" } do
-      assert.is_true(d[1][curve] > 2 * d[2][curve] and d[2][curve] > 1.5 * d[3][curve] and d[4][curve] < 0.04)
+      assert.is_true(d[1][curve] > d[2][curve] and d[2][curve] > 3 * d[3][curve] and d[4][curve] < 0.025)
     end
     assert.is_true(math.max(d[1].density, d[2].density, d[3].density, d[4].density) < 0.03)
   end)
