@@ -4,7 +4,7 @@ local mori = require "mori"
 local op = mori.op
 
 local quick = arg[1] == "quick"
-local dt, memory, horizon, tol = 0.1, 4, 40, quick and 1e-3 or 1e-5
+local dt, memory, horizon, tol = 0.1, 4, 40, quick and 1e-2 or 1e-6
 
 local function solve(p, to)
   return mori.heom.solve{
@@ -17,30 +17,31 @@ local function solve(p, to)
   }.expect.sz
 end
 
-local function timed(work)
+local training_began, side = mori.clock(), quick and 4 or 5
+local runs = mori.sweep{
+  grid = { lambda = mori.linspace(0.4, 0.7, side):totable(), gamma = mori.linspace(2, 3.5, side):totable() },
+  run = function(p) return solve(p, horizon) end,
+}
+local model = mori.forecast.fit{ series = runs:stack(), dt = dt, memory = memory, method = "direct" }
+local training_time = mori.clock() - training_began
+
+local count = quick and 2 or 10
+local full_time, short_time, largest, trusted = 0, 0, 0, 0
+local exact, f
+for _, u in ipairs(mori.random.uniform{ shape = { count, 2 }, seed = 1 }) do
+  local new = { lambda = 0.4 + 0.3 * u[1], gamma = 2 + 1.5 * u[2] }
   local began = mori.clock()
-  local result = work()
-  return result, mori.clock() - began
+  exact = solve(new, horizon)
+  local between = mori.clock()
+  f = model:predict{ start = solve(new, memory) }
+  full_time, short_time = full_time + between - began, short_time + mori.clock() - between
+  largest, trusted = math.max(largest, (f.values - exact):abs():max()), trusted + (f.trusted and 1 or 0)
 end
 
-local model, training_time = timed(function()
-  local side = quick and 4 or 7
-  local runs = mori.sweep{
-    grid = { lambda = mori.linspace(0.1, 0.3, side):totable(), gamma = mori.linspace(1.5, 3, side):totable() },
-    run = function(p) return solve(p, horizon) end,
-  }
-  return mori.forecast.fit{ series = runs:stack(), dt = dt, memory = memory, method = "direct" }
-end)
-
-local new = { lambda = 0.22, gamma = 2.4 }
-local exact, full_time = timed(function() return solve(new, horizon) end)
-local f, short_time = timed(function() return model:predict{ start = solve(new, memory) } end)
-
-print(("Largest error %.1e; two standard deviations reach %.1e; trusted: %s"):format(
-  mori.abs(f.values - exact):max(), 2 * f.std:max(), f.trusted))
-print(("HEOM to t = %g: %.3f s. HEOM to t = %g and a forecast: %.3f s, which saves %.0f%%."):format(
+print(("%d new baths: largest error %.1e, %d forecasts trusted."):format(count, largest, trusted))
+print(("HEOM to t = %g: %.2f s. HEOM to t = %g and a forecast: %.2f s, which saves %.0f%%."):format(
   horizon, full_time, memory, short_time, 100 * (1 - short_time / full_time)))
-print(("Training took %.1f s, as long as %.0f full runs."):format(training_time, training_time / full_time))
+print(("Training took %.1f s, as long as %.0f full runs."):format(training_time, count * training_time / full_time))
 
 mori.plot{
   { f.times, exact, label = "HEOM", color = "black" },

@@ -14,9 +14,17 @@ local NOVEL = 2
 local FEWEST = 8
 ---The default `tol` lies between these shares of the data's range.
 local TIGHTEST, LOOSEST = 0.004, 0.05
+---The powers that few trajectories are drawn towards, and how strongly.
+local PRIOR_POWERS, PRIOR_WEIGHT = { 0.4, 0.4 }, 4
+
+---The scale is a product of powers of the predictive variance and of the spread among opinions.
+---@class mori.forecast.ErrorLaw
+---@field floor number Added to the spread.
+---@field centre mori.Array The mean of their logarithms.
+---@field powers mori.Array
 
 ---@class mori.forecast.Calibration
----@field gain number The typical error, over the root of the predictive variance.
+---@field law mori.forecast.ErrorLaw
 ---@field profile mori.Array For each output.
 ---@field familiar number The largest predictive variance among the held-out starts.
 ---@field usual number The widest error bar but for a few.
@@ -31,22 +39,45 @@ local function quantile(values, share)
   return values:sort{ axis = 1 }[math.min(math.ceil(share * (#values + 1)), #values)]
 end
 
----@param gain number
+---The logarithms of the variance and the spread, a row a start.
+---@param floor number
+---@param variance mori.Array
+---@param spread mori.Array
+---@return mori.Array
+local function signs(floor, variance, spread)
+  return mori.stack({ variance, spread + floor }, { axis = 2 }):log()
+end
+
+---@param law mori.forecast.ErrorLaw
 ---@param variance mori.Array
 ---@param spread mori.Array
 ---@return mori.Array column
-local function scales(gain, variance, spread)
-  return (mori.sqrt(gain ^ 2 * variance + spread ^ 2) + 1e-150):reshape{ #variance, 1 }
+local function scales(law, variance, spread)
+  return (signs(law.floor, variance, spread) - law.centre):matmul(law.powers):exp():reshape{ -1, 1 }
 end
 
----@param held { errors: mori.Array, kernel_errors: mori.Array, variance: mori.Array, spread: mori.Array }
+---Regresses the logarithm of each forecast's error on its signs.
+---@param errors mori.Array The size of each.
+---@param variance mori.Array
+---@param spread mori.Array
+---@return mori.forecast.ErrorLaw
+local function error_law(errors, variance, spread)
+  local floor = 1e-3 * errors:median() + 1e-150
+  local x, y = signs(floor, variance, spread), (errors + floor):log()
+  local centre = x:mean{ axis = 1 }
+  local powers = mori.linalg.lstsq(mori.concat{ x - centre, PRIOR_WEIGHT * mori.eye(2) },
+    mori.concat{ y - y:mean(), PRIOR_WEIGHT * mori.array(PRIOR_POWERS) })
+  return { floor = floor, centre = centre, powers = powers:clip(0, 1) }
+end
+
+---@param held { errors: mori.Array, variance: mori.Array, spread: mori.Array }
 ---@return mori.forecast.Calibration
 function calibration.fit(held)
-  local gain = quantile(components.rms(held.kernel_errors) / mori.sqrt(held.variance), 0.5) --[[@as number]]
-  local sizes, scale = mori.abs(held.errors), scales(gain, held.variance, held.spread)
+  local law = error_law(components.rms(held.errors), held.variance, held.spread)
+  local sizes, scale = held.errors:abs(), scales(law, held.variance, held.spread)
   local profile = quantile(sizes / scale, COVERAGE) / 2 --[[@as mori.Array]]
   return {
-    gain = gain,
+    law = law,
     profile = profile,
     familiar = held.variance:max(),
     usual = 2 * profile:max() * quantile(scale:flatten(), USUAL),
@@ -67,7 +98,7 @@ end
 ---@param spread mori.Array
 ---@return mori.Array std [start][output]
 function calibration.std(fitted, variance, spread)
-  return scales(fitted.gain, variance, spread) * fitted.profile
+  return scales(fitted.law, variance, spread) * fitted.profile
 end
 
 ---The widest error bar that is trusted by default.

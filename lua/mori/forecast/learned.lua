@@ -64,8 +64,7 @@ local function make_level(state, noise)
   local members = ensemble.fit(state.task, noise, noise > 0 or state.stepper ~= nil)
   local opinion = ensemble.held_out(members)
   local truth, futures = futures_of(state, state.task.y), futures_of(state, opinion.scores)
-  local errors = futures - truth
-  local held = { kernel_errors = errors, errors = errors, variance = opinion.variance }
+  local held = { errors = futures - truth, variance = opinion.variance }
   held.spread = opinion.spread / math.sqrt(#state.outputs.mean)
   if state.stepper then
     local starts = state.starts + (members[1].problem.x - state.task.x):matmul(state.task.space.axes:transpose())

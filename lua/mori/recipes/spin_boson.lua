@@ -2,7 +2,7 @@ local mori = require "mori"
 
 local DT = 0.1
 ---The hold-out trajectories that the figures show, by their place in the set: weak to strong coupling.
-local SHOWN = { 1, 4, 12, 24, 37, 49 }
+local SHOWN = { 1, 4, 7, 27, 32, 50 }
 
 ---@param list any[]
 ---@param stride integer
