@@ -5,7 +5,7 @@ local heading = require "mori.io.heading"
 local native = require "mori.native.text"
 local excerpt = require("mori.io.source").excerpt
 
-local BATCH_RECORDS, BATCH_BYTES = 100, 1 << 20
+local BATCH_RECORDS, BATCH_BYTES = 64, 1 << 20
 local MOST_RECORDS_ABOVE = 10000
 
 ---@class mori.io.Layout: mori.io.Rows

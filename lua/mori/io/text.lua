@@ -38,8 +38,9 @@ local function report_fault(file, layout, parsed)
     file:fail(at, "the row has %d field%s, and the table has %d: %s.%s", #fields, #fields == 1 and "" or "s", width,
       source.excerpt(record), cut ~= "" and cut or " Mend it, or give separator or skip.")
   elseif layout.columns:sub(column, column) ~= "n" then
-    file:fail(at, "%s has %s here, and words in other rows. Give text = { %d } to keep it all as text, or missing = "
-      .. "that word.", column_name(layout, column), source.excerpt(fields[column]), column)
+    file:fail(at, "%s has %s here, and words in other rows. Give text = { %d } to keep it all as text, missing = "
+      .. "that word, or skip for lines above the table.", column_name(layout, column), source.excerpt(fields[column]),
+      column)
   end
   file:fail(at, "%s has %s, which is not a number.%s", column_name(layout, column), source.excerpt(fields[column]),
     cut ~= "" and cut or " Mend it, or give missing = that word, or skip for lines above the table.")

@@ -2,6 +2,7 @@
 -- and the globals that they name. Mori's own parts and functions written in C count by name.
 local door = require "mori.door"
 local plain = require "mori.io.plain"
+local schema = require "mori.schema"
 local bytecode = require "mori.sweep.bytecode"
 local files = require "mori.native.files"
 local packing = require "mori.native.packing"
@@ -159,6 +160,25 @@ local function add_function(state, f, depth)
   end
 end
 
+---What a script has added to one of Mori's namespaces, such as a unit of its own.
+---@param state mori.sweep.Hashing
+---@param namespace any
+---@param depth integer
+local function add_extensions(state, namespace, depth)
+  if door.class_name(namespace) ~= "mori.Namespace" then
+    return
+  end
+  local name = tostring(namespace)
+  for _, key in ipairs(plain.sorted_keys(namespace)) do
+    if schema.classes[("%s.%s"):format(name, key)] then
+      add_extensions(state, namespace[key], depth)
+    elseif not schema.classes[name].members[key] then
+      put(state, "+", ("%s.%s"):format(name, key))
+      add_under(state, key, namespace[key], depth)
+    end
+  end
+end
+
 ---The name of a public function, namespace, class or module of Mori's.
 ---@param value any
 ---@return string?
@@ -182,6 +202,7 @@ local function add_reference(state, value, depth)
   local own = name_in_mori(value)
   if own then
     put(state, "m", own)
+    add_extensions(state, value, depth)
   elseif kind == "array" or kind == "operator" or kind == "complex" then
     put(state, "#", files.hash(packing.pack(value)))
   elseif type(value) == "table" then

@@ -71,6 +71,19 @@ describe("a stored sweep", function()
     support.fails(function() sweep(draw, { depends = { folder .. "/absent" } }) end, "No such file")
   end)
 
+  it("notices a unit that the script has added, but not which parts of Mori are loaded", function()
+    finally(function() mori.units.furlong = nil end)
+    local function count(length)
+      mori.units.furlong = length
+      return sweep(function() return mori.units.furlong end).computed
+    end
+    assert.same({ 3, 3 }, { count(1), count(2) })
+    for name, member in pairs(mori) do
+      assert.is_truthy(member, name)
+    end
+    assert.equal(0, count(2))
+  end)
+
   it("names what it cannot hash", function()
     local settings = { source = coroutine.create(print) }
     support.fails(function() sweep(function() return settings.x end) end, "run.settings.source is a thread")
