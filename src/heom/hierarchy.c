@@ -73,12 +73,14 @@ static double dressed(double rate, double strength) {
   return rate / 2 + sqrt(rate * rate / 4 + strength);
 }
 
-/* At depth 1, a mode's effect is its share of the relaxation that its bath causes in the run. */
+/* The end of the run limits a mode as its decay does.
+ * At depth 1, a mode's effect is its share of the relaxation that its bath causes in the run. */
 static void weigh_modes(const growth *g) {
   const mori_mode *modes = g->hierarchy->modes;
   const size_t count = g->hierarchy->mode_count;
   for (size_t k = 0; k < count; k++) {
-    g->rates[k] = hypot(modes[k].decay, fmax(0, modes[k].frequency - g->truncation->frequency));
+    g->rates[k] = hypot(modes[k].decay + 1 / g->truncation->time,
+                        fmax(0, modes[k].frequency - g->truncation->frequency));
     g->first_effects[k] = modes[k].strength / dressed(g->rates[k], modes[k].strength);
   }
   for (size_t first = 0, end = 0; first < count; first = end) {

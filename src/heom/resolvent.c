@@ -3,7 +3,7 @@
 #include <string.h>
 #include <umfpack.h>
 
-#define MOST_ENTRIES 2e6
+#define MOST_ENTRIES 2000000
 #define MOST_FLOPS 1.5e10
 
 /* Entries in any order; those at one place add up. Without arrays, they are only counted. */
@@ -78,58 +78,56 @@ static void list_entries(triplets *list, const mori_generator *generator, double
 }
 
 /* Leaves no factors if they would be too dear, or if UMFPACK cannot make them. */
-static void factorise(mori_resolvent *r, int size) {
+static void factorise(int size, const int *first, const int *rows, const double *values,
+                      void **factors) {
   double control[UMFPACK_CONTROL];
   double info[UMFPACK_INFO];
   void *pattern = NULL;
   umfpack_di_defaults(control);
   control[UMFPACK_STRATEGY] = UMFPACK_STRATEGY_SYMMETRIC;
-  const int status =
-      umfpack_di_symbolic(size, size, r->first, r->rows, r->values, &pattern, control, info);
+  const int status = umfpack_di_symbolic(size, size, first, rows, values, &pattern, control, info);
   if (status == UMFPACK_OK && info[UMFPACK_SYMMETRIC_FLOPS] < MOST_FLOPS &&
-      umfpack_di_numeric(r->first, r->rows, r->values, pattern, &r->factors, control, info) !=
-          UMFPACK_OK) {
-    mori_resolvent_release(r);
+      umfpack_di_numeric(first, rows, values, pattern, factors, control, info) != UMFPACK_OK) {
+    mori_resolvent_release(factors);
   }
   umfpack_di_free_symbolic(&pattern);
 }
 
-mori_status mori_resolvent_new(mori_pool *pool, const mori_generator *generator, double rate,
-                               mori_resolvent *resolvent) {
-  MORI_POOL(work, pool->ctx);
+mori_status mori_resolvent_new(mori_context *ctx, const mori_generator *generator, double rate,
+                               void **factors) {
+  MORI_POOL(pool, ctx);
   triplets list = {0};
-  *resolvent = (mori_resolvent){0};
+  *factors = NULL;
   list_entries(&list, generator, rate);
   if (list.count > MOST_ENTRIES) {
     return MORI_OK;
   }
-  list.rows = mori_take_raw(&work, list.count, sizeof *list.rows);
-  list.columns = mori_take_raw(&work, list.count, sizeof *list.columns);
-  list.values = mori_take_raw(&work, list.count, sizeof *list.values);
-  resolvent->first = mori_take_raw(pool, generator->length + 1, sizeof *resolvent->first);
-  resolvent->rows = mori_take_raw(pool, list.count, sizeof *resolvent->rows);
-  resolvent->values = mori_take_raw(pool, list.count, sizeof *resolvent->values);
-  if (work.failed || pool->failed) {
+  list.rows = mori_take_raw(&pool, list.count, sizeof *list.rows);
+  list.columns = mori_take_raw(&pool, list.count, sizeof *list.columns);
+  list.values = mori_take_raw(&pool, list.count, sizeof *list.values);
+  int *first = mori_take_raw(&pool, generator->length + 1, sizeof *first);
+  int *rows = mori_take_raw(&pool, list.count, sizeof *rows);
+  double *values = mori_take_raw(&pool, list.count, sizeof *values);
+  if (pool.failed) {
     return MORI_NO_MEMORY;
   }
   list_entries(&list, generator, rate);
   const int size = (int)generator->length;
   if (umfpack_di_triplet_to_col(size, size, (int)list.count, list.rows, list.columns, list.values,
-                                resolvent->first, resolvent->rows, resolvent->values,
-                                NULL) == UMFPACK_OK) {
-    factorise(resolvent, size);
+                                first, rows, values, NULL) == UMFPACK_OK) {
+    factorise(size, first, rows, values, factors);
   }
-  return mori_poll(pool->ctx);
+  return mori_poll(ctx);
 }
 
-void mori_resolvent_release(mori_resolvent *resolvent) {
-  umfpack_di_free_numeric(&resolvent->factors);
-}
+void mori_resolvent_release(void **factors) { umfpack_di_free_numeric(factors); }
 
-mori_status mori_resolvent_apply(mori_context *ctx, const mori_resolvent *resolvent,
-                                 const double *x, double *y) {
-  if (umfpack_di_solve(UMFPACK_A, resolvent->first, resolvent->rows, resolvent->values, y, x,
-                       resolvent->factors, NULL, NULL) != UMFPACK_OK) {
+/* Without iterative refinement, which GMRES makes needless, UMFPACK does not read the matrix. */
+mori_status mori_resolvent_apply(mori_context *ctx, void *factors, const double *x, double *y) {
+  double control[UMFPACK_CONTROL];
+  umfpack_di_defaults(control);
+  control[UMFPACK_IRSTEP] = 0;
+  if (umfpack_di_solve(UMFPACK_A, NULL, NULL, NULL, y, x, factors, control, NULL) != UMFPACK_OK) {
     return mori_fail(ctx, MORI_NO_MEMORY, "a sparse solve ran out of memory");
   }
   return MORI_OK;

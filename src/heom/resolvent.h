@@ -4,19 +4,12 @@
 
 #include "heom/generator.h"
 
-/* The matrix by columns, and its factors. */
-typedef struct mori_resolvent {
-  int *first, *rows;
-  double *values;
-  void *factors; /* NULL if factorising would take more than about a second */
-} mori_resolvent;
+/* Factorises rate - L, unless that would take more than about a second; then *factors is NULL.
+ * Their memory is UMFPACK's own. Release them on failure too. */
+mori_status mori_resolvent_new(mori_context *ctx, const mori_generator *generator, double rate,
+                               void **factors);
+void mori_resolvent_release(void **factors);
 
-/* All but the factors belongs to the pool. Release those on failure too. */
-mori_status mori_resolvent_new(mori_pool *pool, const mori_generator *generator, double rate,
-                               mori_resolvent *resolvent);
-void mori_resolvent_release(mori_resolvent *resolvent);
-
-mori_status mori_resolvent_apply(mori_context *ctx, const mori_resolvent *resolvent,
-                                 const double *x, double *y);
+mori_status mori_resolvent_apply(mori_context *ctx, void *factors, const double *x, double *y);
 
 #endif

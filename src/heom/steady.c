@@ -29,7 +29,7 @@ typedef struct search {
   mori_stepper stepper;
   int length, directions, starts_done;
   method method;
-  mori_resolvent resolvent;
+  void *resolvent;
   double time;
   double residual;
   double shift, *inverse;                                /* by operator, 1 / (damping + shift) */
@@ -71,7 +71,7 @@ static mori_status drift(search *s, const double *x, double *out) {
   if (s->method == RESOLVENT) {
     const mori_product product = {.scale = 1, .x = x, .old = x, .y = s->stepper.state};
     MORI_TRY(mori_stepper_multiply(&s->stepper, product, 0, NULL));
-    return mori_resolvent_apply(s->stepper.ctx, &s->resolvent, product.y, out);
+    return mori_resolvent_apply(s->stepper.ctx, s->resolvent, product.y, out);
   }
   MORI_TRY(s->method == JACOBI ? relax(s, x) : evolve(s, x));
 #pragma omp simd
@@ -148,10 +148,10 @@ static double first_time(const mori_spectrum *spectrum) {
 static mori_status escalate(search *s) {
   const mori_heom *heom = s->stepper.heom;
   if (s->method == JACOBI) {
-    MORI_TRY(mori_resolvent_new(s->stepper.pool, &heom->generator, RESOLVENT_RATE * s->shift,
+    MORI_TRY(mori_resolvent_new(s->stepper.ctx, &heom->generator, RESOLVENT_RATE * s->shift,
                                 &s->resolvent));
   }
-  s->method = s->method == JACOBI && s->resolvent.factors ? RESOLVENT : EXPONENTIAL;
+  s->method = s->method == JACOBI && s->resolvent ? RESOLVENT : EXPONENTIAL;
   s->time = s->time > 0 ? 4 * s->time : first_time(&heom->spectrum);
   return MORI_OK;
 }

@@ -1,4 +1,6 @@
 -- Chooses an expansion for each bath, improves them, and keeps account of what they still miss.
+local mori = require "mori"
+
 local expansions = {}
 
 -- An expansion's bound is for a system that never forgets, and is often this much too high.
@@ -9,6 +11,7 @@ local GAIN = 2.5
 ---@class mori.heom.Choice
 ---@field bath mori.bath.Bath
 ---@field weight number The squared spread of the coupling.
+---@field dephases boolean Whether the coupling commutes with H, which makes the bound nearly tight.
 ---@field ladder fun(k: integer): mori.bath.Expansion?
 ---@field expansion mori.bath.Expansion
 ---@field missed number The estimated error that it leaves in rho.
@@ -77,7 +80,10 @@ end
 function expansions.new(system, window, tol)
   local self = setmetatable({ negligible = tol / 10 / math.max(1, #system.baths) }, Expansions)
   for b, bath in ipairs(system.baths) do
-    self[b] = { bath = bath, weight = system.spreads[b] ^ 2 } --[[@as any]]
+    local spread = system.spreads[b]
+    local dephases = expansions.is_free(bath) and #system.drives == 0
+      and mori.op.commutator(system.H, system.couplings[b]):norm() * window.time <= spread
+    self[b] = { bath = bath, weight = spread ^ 2, dephases = dephases } --[[@as any]]
   end
   self:set_window(window)
   return self
@@ -92,6 +98,26 @@ function Expansions:any_free()
     end
   end
   return false
+end
+
+---The error that the bounds alone give reason to expect: that of baths which only dephase.
+---@return number
+function Expansions:expected()
+  local sum = 0
+  for _, choice in ipairs(self) do
+    sum = sum + (choice.dephases and bound(choice, choice.expansion) / 3 or 0)
+  end
+  return sum
+end
+
+---The most functions that any expansion has.
+---@return integer
+function Expansions:largest()
+  local largest = 0
+  for _, choice in ipairs(self) do
+    largest = math.max(largest, choice.expansion.size)
+  end
+  return largest
 end
 
 ---The expansions to begin with.

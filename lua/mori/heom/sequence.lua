@@ -12,13 +12,19 @@ local THRESHOLD_STEP = 16
 -- fall of the estimate that is believed, since two results can agree by accident.
 local REMAINS = { baths = 0.8, hierarchy = 0.6 }
 local STEEPEST = { baths = 1 / 8, hierarchy = 1 / 30 }
+-- How far a nearly tight bound can raise an estimate that was measured.
+local MOST_DOUBT = 3
 -- More terms in the baths are more for the hierarchy to leave out.
 local STALENESS = 1.4
+-- Once an expansion has this many more functions, the hierarchy has to be tested again.
+local RETEST_AFTER = 2
 
 ---@alias mori.heom.Side "baths"|"hierarchy"
 
 ---@class mori.heom.Sequence
 ---@field plan mori.heom.Plan
+---@field tol number
+---@field tested_with integer The size of the largest expansion at the latest step on the hierarchy.
 ---@field choices mori.heom.Expansions
 ---@field truncation mori.heom.Truncation The present one.
 ---@field count integer Its number.
@@ -59,13 +65,26 @@ function sequence.new(system, plan, tol)
   for _, bath in ipairs(system.baths) do
     prunes = prunes or expansions.is_free(bath)
   end
-  local self = setmetatable({ plan = plan, choices = choices, count = 0, differences = {} }, Sequence)
+  local self = setmetatable({ plan = plan, tol = tol, choices = choices, count = 0, tested_with = 0 }, Sequence)
   self:adopt(first or {
     expansions = choices:first(tol), depth = plan.depth, threshold = prunes and math.min(tol, 1e-3) or 0,
     time = window.time, frequency = window.frequency,
   })
   self.errors = { baths = self:missed(math.huge), hierarchy = math.huge }
+  self.differences = { baths = choices:expected() }
   return self
+end
+
+---The error that is left on one side after a step that made this difference.
+---@param side mori.heom.Side
+---@param difference number
+---@return number
+function Sequence:remaining(side, difference)
+  local earlier = self.differences[side] or 0
+  local ratio = earlier > 0 and math.min(difference / earlier, 0.75) or 0
+  local left = difference * math.max(REMAINS[side], ratio / (1 - ratio))
+  left = math.max(left, earlier * REMAINS[side] * STEEPEST[side])
+  return side == "baths" and math.max(left, math.min(self.choices:expected() / 2, MOST_DOUBT * left)) or left
 end
 
 ---Takes in what the present truncation changed, and gives the error that it leaves.
@@ -75,10 +94,7 @@ end
 function Sequence:judge(difference, frontier)
   local side, errors = self.count > 1 and self.truncation.refined, self.errors
   if side and difference then
-    local earlier = self.differences[side]
-    local ratio = earlier and earlier > 0 and math.min(difference / earlier, 0.75) or 0
-    local left = difference * math.max(REMAINS[side], ratio / (1 - ratio))
-    left = math.max(left, earlier and earlier * REMAINS[side] * STEEPEST[side] or 0)
+    local left = self:remaining(side, difference)
     errors[side], self.differences[side] = left, difference
     if side == "baths" then
       -- What their bounds cannot explain comes from pruning the new terms.
@@ -87,6 +103,11 @@ function Sequence:judge(difference, frontier)
     end
   elseif side then
     errors.hierarchy, errors.baths = math.huge, self:missed(math.huge)
+  end
+  if side == "hierarchy" then
+    self.tested_with = self.choices:largest()
+  elseif errors.baths + errors.hierarchy <= self.tol and self.choices:largest() >= self.tested_with + RETEST_AFTER then
+    errors.hierarchy = math.huge
   end
   return errors.baths + (frontier > 0 and errors.hierarchy or 0)
 end
