@@ -1,5 +1,7 @@
 #include "io/hdf5_library.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +12,8 @@
 
 #define LZF_FILTER 32000
 #define CAUSE_SIZE 200
+/* More than the library writes when it creates a file, which gives this claim back. */
+#define FIRST_BYTES ((size_t)64 << 10)
 
 static pthread_mutex_t library_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -51,6 +55,14 @@ mori_status mori_hdf5_check(mori_context *ctx, const mori_hdf5 *file, const char
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_cause, cause);
   return mori_fail(ctx, MORI_IO, "%s: cannot %s '%s': %s", file->name,
                    file->output ? "write" : "read", path, cause);
+}
+
+mori_status mori_hdf5_claim(mori_context *ctx, const mori_hdf5 *file, size_t bytes) {
+  if (fallocate(file->output->fd, 0, (off_t)file->reserved, (off_t)bytes) != 0 &&
+      errno != EOPNOTSUPP) {
+    return mori_file_fail(ctx, "write", file->name);
+  }
+  return MORI_OK;
 }
 
 static void deselect(mori_hdf5 *file) {
@@ -170,6 +182,7 @@ mori_status mori_hdf5_create(mori_context *ctx, const char *path, mori_hdf5 **fi
   mori_hdf5 *self = *file;
   MORI_TRY(mori_output_open(ctx, path, &self->output));
   self->name = self->output->path;
+  MORI_TRY(mori_hdf5_claim(ctx, self, FIRST_BYTES));
   make_properties(self);
   MORI_HDF5_ID access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);

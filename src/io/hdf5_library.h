@@ -44,6 +44,10 @@ void mori_hdf5_release(const hid_t *id);
 mori_status mori_hdf5_check(mori_context *ctx, const mori_hdf5 *file, const char *path,
                             int64_t result);
 
+/* HDF5 cannot close a file that it has failed to write, and then fails when the program ends. So
+ * the disk is claimed ahead of it, `bytes` beyond what is reserved, and a full one is met here. */
+mori_status mori_hdf5_claim(mori_context *ctx, const mori_hdf5 *file, size_t bytes);
+
 /* Makes file->object the one at `path`: `object` if that is valid, or else by opening it. */
 mori_status mori_hdf5_select(mori_context *ctx, mori_hdf5 *file, const char *path, hid_t object);
 

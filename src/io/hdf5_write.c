@@ -1,5 +1,3 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 #include "io/hdf5_library.h"
@@ -24,8 +22,7 @@ static size_t bytes_of(const mori_hdf5 *file, const mori_hdf5_info *info, const 
   return bytes;
 }
 
-/* HDF5 cannot close a file that it has failed to write, and then crashes when the program ends. So
- * the disk is claimed ahead of it, and a full one is met here. */
+/* Claims the disk for one more object, and for what the library may add to its indices. */
 static mori_status reserve(mori_context *ctx, mori_hdf5 *file, size_t bytes) {
   hsize_t used = 0;
   MORI_TRY(mori_hdf5_check(ctx, file, "/", H5Fget_filesize(file->id, &used)));
@@ -33,10 +30,7 @@ static mori_status reserve(mori_context *ctx, mori_hdf5 *file, size_t bytes) {
   const size_t needed = used + bytes + growth_of_indices + STRUCTURE_BYTES;
   if (needed > file->reserved) {
     const size_t more = needed + STRUCTURE_BYTES - file->reserved;
-    if (fallocate(file->output->fd, 0, (off_t)file->reserved, (off_t)more) != 0 &&
-        errno != EOPNOTSUPP) {
-      return mori_file_fail(ctx, "write", file->name);
-    }
+    MORI_TRY(mori_hdf5_claim(ctx, file, more));
     file->reserved += more;
   }
   return MORI_OK;
