@@ -1,7 +1,8 @@
 -- The one encoding, behind saved files, workers' results and stored sweeps.
 --
 -- Plain data is booleans, numbers, strings, complex numbers, arrays, operators, tables of those, and boxes. A box
--- stands for an object: the name and version of its class, and its fields. Code is never plain.
+-- stands for an object: the name and version of its class, and its fields. Code is never stored: a function that an
+-- object holds leaves only its name, under which `load` can be given it again.
 local door = require "mori.door"
 local packing = require "mori.native.packing"
 local files = require "mori.native.files"
@@ -139,6 +140,7 @@ end
 ---@field depths table<table, integer> The deepest that each was met.
 ---@field tables number
 ---@field checked number
+---@field objects integer How many are on the way down.
 
 local flatten
 
@@ -184,7 +186,9 @@ end
 ---@param depth integer
 ---@return any
 function flatten(value, walk, depth)
-  if type(value) ~= "table" then
+  if type(value) == "function" and walk.objects > 0 then
+    return setmetatable({ "function", 1, { name = walk.keys[depth] } }, Box)
+  elseif type(value) ~= "table" then
     if not SCALARS[type(value)] and not USERDATA[door.class_name(value)] then
       door.fail("%s is a %s, and only data can be stored. Leave it out, or keep its values in its place.",
         plain.path(walk.name, walk.keys, depth), door.class_name(value) or type(value))
@@ -197,12 +201,12 @@ function flatten(value, walk, depth)
     count_tables(walk, walk.sizes[value])
     return walk.flat[value]
   end
-  local class, before = plain.class_of(value), walk.tables
-  walk.flat[value] = false
+  local class, before, objects = plain.class_of(value), walk.tables, walk.objects
+  walk.flat[value], walk.objects = false, class and objects + 1 or objects
   count_tables(walk, 1)
   local fields = flatten_fields(class and class.__store and class.__store(value) or value, walk, depth)
   walk.flat[value] = class and setmetatable({ class.__name, class.__version or 1, fields }, Box) or fields
-  walk.sizes[value], walk.depths[value] = walk.tables - before, depth
+  walk.sizes[value], walk.depths[value], walk.objects = walk.tables - before, depth, objects
   return walk.flat[value]
 end
 
@@ -211,14 +215,27 @@ end
 ---@param name string What an error calls it.
 ---@return any
 function plain.flatten(value, name)
-  return flatten(value, { name = name, keys = {}, flat = {}, sizes = {}, depths = {}, tables = 0, checked = 0 }, 0)
+  local walk = { name = name, keys = {}, flat = {}, sizes = {}, depths = {}, tables = 0, checked = 0, objects = 0 }
+  return flatten(value, walk, 0)
+end
+
+---@param name any
+---@return function
+local function absent_function(name)
+  return function()
+    door.fail("the function %s was not stored, since code never is. Give it to mori.load: functions = { [%s] = ... }.",
+      door.show(name), door.show(name))
+  end
 end
 
 ---@param box mori.io.Box
----@param functions? table What the user gave to `load`, for classes that need code.
----@return table object
+---@param functions? table What the user gave to `load`.
+---@return table|function
 function plain.restore(box, functions)
   local name, version, fields = box[1], box[2], box[3]
+  if name == "function" and type(fields) == "table" then
+    return functions and functions[fields.name] or absent_function(fields.name)
+  end
   local class = not USERDATA[name] and door.find_class(name) or nil
   if not class or math.type(version) ~= "integer" or type(fields) ~= "table" then
     door.fail("the stored data holds a %s, which this version of Mori does not know.", door.show(name))
@@ -226,7 +243,7 @@ function plain.restore(box, functions)
     door.fail("the stored %s is of version %d, which a later Mori wrote. Update Mori.", name, version)
   end
   ---@cast class table
-  return class.__restore and class.__restore(fields, version, functions) or setmetatable(fields, class)
+  return class.__restore and class.__restore(fields, version) or setmetatable(fields, class)
 end
 
 ---@param value any

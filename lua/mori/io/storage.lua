@@ -60,7 +60,7 @@ end
 ---@field dataset? string For HDF5: the path of the one dataset or group to read.
 ---@field attribute? string For HDF5: read this attribute of it instead.
 ---@field slice? (mori.Index|mori.Index[])[] For HDF5 and .npy: an index, `{ first, last, step }` or `{}` for each axis.
----@field functions? table For an object that was made with functions of your own: those functions.
+---@field functions? table<string|integer, function> Your own functions that a saved object held, by their field names.
 ---@field separator? ","|";"|"\t"|"|"|":"|" " For text. A space stands for any white space. Found by default.
 ---@field decimal? "."|"," For text: the decimal mark. The other may then set off thousands. Found by default.
 ---@field skip? integer For text: lines to pass over at the top.

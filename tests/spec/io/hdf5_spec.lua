@@ -51,6 +51,16 @@ describe("saving to HDF5", function()
     assert.equal(folder .. "/t.csv, row 1", back[1]:origin(1))
   end)
 
+  it("keeps only the name of an object's function, and takes the function again", function()
+    local function model(x, p)
+      return p.slope * x
+    end
+    local back = reloaded(mori.curve_fit { x = { 1, 2, 3 }, y = { 2, 4, 6 }, model = model, start = { slope = 1 } })
+    support.near(2, back.parameters.slope, 1e-8)
+    support.fails(function() back:predict(4) end, "functions = { ['model'] = ... }")
+    support.near(8, (mori.load(path, { functions = { model = model } }):predict(4)), 1e-8)
+  end)
+
   it("reads one dataset, or a slice of it", function()
     mori.save(path, { a = { x = mori.array { { 1, 2, 3 }, { 4, 5, 6 } } }, rows = { { n = 1 }, { n = 2 } } })
     assert.same({ 4, 6 }, mori.load(path, { dataset = "a/x", slice = { 2, { 1, 3, 2 } } }):totable())
@@ -106,6 +116,8 @@ describe("saving to HDF5", function()
       end]])
     local output, status = support.run(("trap '' XFSZ; ulimit -f 600; %s %s %s"):format(support.mori, script, folder))
     assert.same({ "", 0, "a.csv\na.h5\na.npy\n" }, { output, status, listing() })
+    output = support.run(("trap '' XFSZ; ulimit -f 0; %s -e 'mori.save(%q, {})'"):format(support.mori, path))
+    assert.matches("^[^\n]*File too large\n$", output)
   end)
 
   it("leaves a whole file whenever it is killed #slow #native", function()

@@ -26,7 +26,7 @@ function samples.canonical(value)
     local array = mori.asarray(value)
     return name .. array.type .. table.concat(array.shape, "x") .. samples.canonical(array:totable())
   elseif type(value) ~= "table" then
-    return ("%q"):format(value)
+    return type(value) == "function" and "function" or ("%q"):format(value)
   end
   local entries = {}
   for key, item in next, value do
