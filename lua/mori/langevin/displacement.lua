@@ -12,6 +12,7 @@ local displacement = {}
 ---@field resampled mori.Array [group][lag]: the values with each group of the data left out in turn.
 
 local BLOCKS, GROUPS = 32, 8
+displacement.GROUPS = GROUPS
 ---Lags up to SCALE^2 are taken from the series, then as many from the series thinned by SCALE, and so on.
 local SCALE, LAGS_AN_OCTAVE = 16, 6
 ---No lag is longer than the data over this.

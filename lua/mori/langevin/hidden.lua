@@ -19,6 +19,7 @@ local hidden = {}
 ---@field period? number
 ---@field order 1|2
 ---@field centre number The mean of the variable or, for order 2, its steady velocity.
+---@field centres mori.Array The same with each group of the data left out.
 ---@field curve mori.langevin.Displacements Less that velocity's part.
 
 ---d(moved) = A (state - centre) dt + sqrt(2 D) dW, in the units of the series.
@@ -29,17 +30,24 @@ local hidden = {}
 
 ---A mean velocity counts if it is this many standard errors.
 local SIGNIFICANT = 5
-local BLOCKS = 8
 ---No fitted mode lasts as long as this many times the last lag.
 local LONGEST_MEMORY = 2000
 
+---The mean of the variable or its steady velocity, and the same with each group of the data left out.
 ---@param s mori.Series
+---@param order 1|2
 ---@return number
-local function steady_velocity(s)
-  local low, high = s:range()
-  local sums = stochastic.moments(s, { count = 1, low = low, high = high }, { 1 }, BLOCKS):reshape{ BLOCKS, -1 }
-  local mean, error = stochastic.block_mean(sums:slice({}, { 3, 3 }), sums:slice({}, { 1, 1 }))
-  return math.abs(mean[1]) > SIGNIFICANT * error[1] and mean[1] / s.dt or 0
+---@return mori.Array
+local function centres(s, order)
+  local groups, low, high = displacement.GROUPS, s:range()
+  local sums = stochastic.moments(s, { count = 1, low = low, high = high }, { order - 1 }, groups):reshape{ groups, -1 }
+  local counts = sums:slice({}, { 1, 1 })
+  local totals = order == 1 and sums:slice({}, { 2, 2 }) + low * counts or sums:slice({}, { 3, 3 }) / s.dt
+  local mean, error = stochastic.block_mean(totals, counts)
+  if order == 2 and not (math.abs(mean[1]) > SIGNIFICANT * error[1]) then
+    return 0, mori.zeros(groups)
+  end
+  return mean[1], ((totals:sum() - totals) / (counts:sum() - counts)):flatten()
 end
 
 ---@param options mori.langevin.HiddenOptions
@@ -49,7 +57,8 @@ function hidden.read(options)
   if s.period and order == 1 then
     door.fail("a linear equation cannot hold for an angle. Give its velocity as the series, or say order = 2.")
   end
-  local record = { series = s:unwrapped(), period = s.period, order = order, centre = order == 1 and s.mean or steady_velocity(s) }
+  local record = { series = s:unwrapped(), period = s.period, order = order }
+  record.centre, record.centres = centres(s, order)
   record.curve = displacement.measure(hidden.steady(record), math.huge)
   return record
 end
@@ -111,24 +120,25 @@ end
 ---@param embedding mori.langevin.Embedding
 ---@return mori.langevin.System
 function hidden.system(record, embedding)
-  local s, state, moved, offsets, starts = record.series, {}, {}, {}, {}
+  local s, state, moved, starts = record.series, {}, {}, {}
+  local centred, origins = mori.zeros(#embedding.variables), mori.zeros(#embedding.variables)
   for k, name in ipairs(embedding.variables) do
-    local centre = embedding.centred[name] and record.centre or 0
-    state[k] = { name = name, origin = record.order == 1 and basis.origin(centre, s.max - s.min) or 0 }
+    centred[k] = embedding.centred[name] and 1 or 0
+    origins[k] = record.order == 1 and basis.origin(centred[k] * record.centre, s.max - s.min) or 0
+    state[k], starts[name] = { name = name, origin = origins[k] }, mori.array{ centred[k] * record.centre }
     moved[#moved + 1] = not embedding.velocities[name] and name or nil
-    offsets[k], starts[name] = centre - state[k].origin, mori.array{ centre }
   end
   local layout = { state = state, names = { embedding.variables[1] }, moved = moved, velocities = embedding.velocities,
     libraries = { drift = library.chosen("linear", state, "drift"), diffusion = library.CONSTANT } }
 
   local resampled, covariances = {}, {}
-  for group = 1, #record.curve.resampled do
-    resampled[group] = as_rows(embedding.fit(group), mori.array(offsets))
+  for group, centre in ipairs(record.centres) do
+    resampled[group] = as_rows(embedding.fit(group), centred * centre - origins)
   end
   for part in pairs(resampled[1]) do
     covariances[part] = jackknife(resampled, part)
   end
-  local model = system.new(layout, as_rows(embedding.fit(), mori.array(offsets)), covariances, s.dt)
+  local model = system.new(layout, as_rows(embedding.fit(), centred * record.centre - origins), covariances, s.dt)
   model.starts, model.settle, model.samples = starts, hidden.settling(record) * s.dt, s.count
   model.lags, model.period, system.data[model] = { math.floor(record.curve.lags[1]) }, record.period, { s }
   return model

@@ -109,7 +109,7 @@ end
 ---@param state table<string, mori.Array> Vectors of one length.
 ---@return mori.Array values [entry][element]
 function library.evaluate(entries, state)
-  local values, known = mori.zeros(#entries, #select(2, next(state))), {}
+  local values, known = mori.zeros{ #entries, #select(2, next(state)) }, {}
   for k, entry in ipairs(entries) do
     local product = entry.f and (entry.f(state) or door.fail("the term %s returned nothing.", entry.name))
     for _, factor in ipairs(entry.factors or {}) do

@@ -193,7 +193,7 @@ end
 function Memory:__tostring()
   local name = self.layout.moved[1]
   local error = self.errors.drift[name][#self.variables - self.hidden + 1]
-  return ("%s\n  %d hidden variables: friction %s at once, and a kernel that starts at %.4g"):format(
+  return ("%s\n  hidden variables: %d; friction %s at once, and a kernel that starts at %.4g"):format(
     system.describe(self), self.hidden, format.measured(self.friction, error), self:kernel(0))
 end
 

@@ -34,7 +34,7 @@ describe("an equation with memory", function()
     near(0.1, model.noise.x, 0.01)
     assert.is_true(model:validate().ok)
     near(1000, model:simulate{ time = 100, replicas = 20, seed = 1 }.x:mean(), 0.1)
-    assert.matches("1 hidden", tostring(model))
+    assert.matches("hidden variables: 1", tostring(model))
   end)
 
   it("finds it from the wrapped positions of a particle that also drifts", function()
