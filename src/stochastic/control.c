@@ -2,6 +2,7 @@
  *
  * A round's error is the square of the change in the drift over a step, against the noise of that
  * step. For a rate k that is (k h)^2, and the bias of averages is a fraction of it. */
+#include <float.h>
 #include <string.h>
 
 #include "stochastic/series.h"
@@ -234,7 +235,7 @@ static mori_status accept(controller *c, double error) {
   const mori_ensemble *e = c->e;
   for (size_t i = 0; i < e->sde->variables; i++) {
     const mori_watch w = round_watch(c, i);
-    if (w.negative > MOST_NEGATIVE * w.noise) {
+    if (!e->sde->lenient && w.negative > MOST_NEGATIVE * w.noise) {
       return mori_fail(e->ctx, MORI_INVALID, MORI_NEGATIVE_DIFFUSION);
     }
     add_watch(&c->total[i], &w);
@@ -282,8 +283,8 @@ static mori_status run_rounds(controller *c) {
       continue;
     }
     c->round++;
-    MORI_TRY(error > (c->e->run.dt > 0 ? UNSTABLE : REJECTED) ? reject(c, error)
-                                                              : accept(c, error));
+    const double most = c->e->run.dt == 0 ? REJECTED : c->e->sde->lenient ? DBL_MAX : UNSTABLE;
+    MORI_TRY(error > most ? reject(c, error) : accept(c, error));
   }
   return MORI_OK;
 }

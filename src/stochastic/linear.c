@@ -162,7 +162,7 @@ typedef struct linear_job {
   transition to_first, to_next;
 } linear_job;
 
-static void set_noise(const mori_ensemble *e, mori_lanes *w, const double *covariance) {
+static bool set_noise(const mori_ensemble *e, mori_lanes *w, const double *covariance) {
   const size_t n = e->sde->variables;
   for (size_t i = 0; i < n; i++) {
     for (size_t j = 0; j <= i; j++) {
@@ -172,22 +172,20 @@ static void set_noise(const mori_ensemble *e, mori_lanes *w, const double *covar
     }
   }
   w->coupled = true;
-  e->kernels->factorise(w);
+  return e->kernels->factorise(w);
 }
 
-/* Whether the root gives back the diagonal of D, as it does if D is positive semidefinite. */
-static bool is_a_covariance(const mori_ensemble *e, const double *d) {
+/* Replaces D by the square of its root. False if that had to change it. */
+static bool make_semidefinite(const mori_ensemble *e, double *d) {
   const size_t n = e->sde->variables;
   mori_lanes *w = e->lanes;
   mori_group_load(e, w, 0, e->run.start, 0);
-  set_noise(e, w, d);
-  bool valid = true;
-  for (size_t i = 0; i < n; i++) {
-    const double *row = w->root + mori_diffusion_output(n, i, 0) * w->stride;
-    const double size = cblas_dnrm2((int)i + 1, row, (int)w->stride);
-    valid &= size * size <= d[i * (n + 2)] * (1 + 1e-9);
-    for (size_t j = 0; j < i; j++) {
-      valid &= d[i * (n + 1) + j] == 0 || d[j * (n + 2)] > 0;
+  const bool valid = set_noise(e, w, d);
+  for (size_t i = 0; !valid && i < n; i++) {
+    for (size_t j = 0; j <= i; j++) {
+      d[i * (n + 1) + j] = d[j * (n + 1) + i] =
+          cblas_ddot((int)j + 1, w->root + mori_diffusion_output(n, i, 0) * w->stride, (int)w->stride,
+                     w->root + mori_diffusion_output(n, j, 0) * w->stride, (int)w->stride);
     }
   }
   return valid;
@@ -218,7 +216,7 @@ mori_status mori_run_linear(mori_ensemble *e) {
   double *d = a + size;
   const linear_job job = {e, {a + 2 * size, a + 3 * size}, {a + 4 * size, a + 5 * size}};
   gather_matrices(e->sde, a, d);
-  if (!is_a_covariance(e, d)) {
+  if (!make_semidefinite(e, d) && !e->sde->lenient) {
     return mori_fail(e->ctx, MORI_INVALID, MORI_NEGATIVE_DIFFUSION);
   }
   MORI_TRY(mori_linear_transition(e->ctx, m, a, d, e->run.discard, job.to_first.map,

@@ -43,8 +43,8 @@ typedef struct mori_stepper_kernels {
   /* From x to `middle`, then back to x. `normals` is [variable][replicas]. */
   void (*first_half)(mori_lanes *w, double h, const double *normals);
   void (*second_half)(mori_lanes *w, double h, const double *normals);
-  /* Replaces the covariance in `root` by its root. */
-  void (*factorise)(mori_lanes *w);
+  /* Replaces the covariance in `root` by its root. False if it was not positive semidefinite. */
+  bool (*factorise)(mori_lanes *w);
   /* x = map (x, 1) + root normals, where `map` has a column more than rows. */
   void (*affine)(mori_lanes *w, const double *map, const double *normals);
 } mori_stepper_kernels;

@@ -9,8 +9,9 @@
 
 #define EACH_VECTOR(w, lane) for (size_t lane = 0; lane < (w)->replicas; lane += MORI_LANES)
 
-/* A pivot below this share of its element is rounding error. */
+/* Shares of a diagonal element: a smaller pivot is zero, and a smaller cut is no fault. */
 #define SINGULAR 1e-13
+#define ROUNDING 1e-6
 
 MORI_INLINE mori_vec *at(const mori_lanes *w, const double *rows, size_t row, size_t lane) {
   return (mori_vec *)(rows + row * w->stride + lane);
@@ -83,11 +84,12 @@ static void evaluate(mori_lanes *lanes, const double *x, double *outputs) {
   }
 }
 
-/* Row i of the Cholesky factor, in place. Returns what a negative pivot lacked. */
+/* Row i of the Cholesky factor, in place. What would make the matrix indefinite is cut off, and its
+ * size is returned. */
 MORI_INLINE mori_vec factorise_row(const mori_lanes *w, size_t i, size_t lane) {
   const size_t n = w->sde->variables, row = mori_diffusion_output(n, i, 0);
   const mori_vec zero = {0}, element = *at(w, w->root, row + i, lane);
-  mori_vec pivot = element;
+  mori_vec pivot = mori_vmax(zero, element), cut = pivot - element;
   for (size_t j = 0; w->coupled && j < i; j++) {
     const size_t above = mori_diffusion_output(n, j, 0);
     mori_vec sum = *at(w, w->root, row + j, lane);
@@ -95,19 +97,26 @@ MORI_INLINE mori_vec factorise_row(const mori_lanes *w, size_t i, size_t lane) {
       sum -= *at(w, w->root, row + k, lane) * *at(w, w->root, above + k, lane);
     }
     const mori_vec diagonal = *at(w, w->root, above + j, lane);
+    cut += mori_select(diagonal > 0, zero, mori_vabs(sum));
     sum = mori_select(diagonal > 0, sum / diagonal, zero);
+    const mori_vec room = mori_vsqrt(mori_vmax(zero, pivot));
+    cut += mori_vmax(sum * sum - pivot, zero);
+    sum = mori_vmax(-room, mori_vmin(room, sum));
     *at(w, w->root, row + j, lane) = sum;
     pivot -= sum * sum;
   }
   *at(w, w->root, row + i, lane) =
       mori_vsqrt(mori_select(pivot <= SINGULAR * mori_vabs(element), zero, pivot));
-  return mori_vmax(-pivot, zero);
+  return cut;
 }
 
-static void factorise(mori_lanes *w) {
+static bool factorise(mori_lanes *w) {
+  bool semidefinite = true;
   for (size_t i = 0; i < w->sde->variables; i++) {
-    EACH_VECTOR(w, lane) { factorise_row(w, i, lane); }
+    const double element = w->root[mori_diffusion_output(w->sde->variables, i, i) * w->stride];
+    EACH_VECTOR(w, lane) { semidefinite &= factorise_row(w, i, lane)[0] <= ROUNDING * element; }
   }
+  return semidefinite;
 }
 
 MORI_INLINE mori_vec kick(const mori_lanes *w, size_t i, size_t lane, const double *normals) {

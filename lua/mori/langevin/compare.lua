@@ -59,10 +59,7 @@ local function starts_for(trial, replicas)
       starts[velocity] = series.short_way(trial.starts[i][2]:take(picks) - starts[name], s.period) / (trial.lag * s.dt)
     end
   end
-  for name, bounds in pairs(model.bounds) do
-    starts[name] = starts[name]:clip(bounds[1], bounds[2])
-  end
-  return starts
+  return system.within_bounds(model, starts)
 end
 
 ---@param trial mori.langevin.Trial

@@ -1,12 +1,11 @@
----Regression of differences on the state, with an earlier state as the instrument.
+---Regression of differences on the state, weighted by the state just before them.
 ---
----Neither the kicks nor the measurement noise of a difference are correlated with an earlier state, so
----they leave no bias, as they would in least squares. What a finite lag leaves is small and smooth.
+---The kicks and the measurement noise of a difference are correlated with that state in a known way, so
+---their part is taken off, window by window. What a finite lag leaves is a small and smooth bias.
 local door = require "mori.door"
 local library = require "mori.langevin.library"
 local mori = require "mori"
-local native = require "mori.native.series"
-local series = require "mori.series"
+local windows = require "mori.langevin.windows"
 
 local regression = {}
 
@@ -17,89 +16,67 @@ local regression = {}
 ---@field kept table<mori.langevin.Part, integer[][]> For each row, the entries that may differ from 0.
 ---@field noise? number Its standard deviation, if known.
 
----@class mori.langevin.Sample
----@field variables mori.Series[]
----@field lag integer
-
 ---Matrices [row][entry]. The rows of the diffusion are its lower triangle; the noise is a variance.
 ---@alias mori.langevin.Rows table<mori.langevin.Part, mori.Array>
 
----Instruments, regressors and targets, each [row][window].
----@alias mori.langevin.Relation { Z: mori.Array, X: mori.Array, T: mori.Array }
+---The normal equations are the sums over windows of Z (T[row] - rows[row] X) - slopes[j] shared[row][j].
+---@class mori.langevin.Relation
+---@field Z mori.Array [entry][window]
+---@field X? mori.Array [entry][window]
+---@field T? mori.Array [row][window]
+---@field slopes? mori.Array[] Of Z along each variable.
+---@field shared? mori.Array[] For each variable, its covariance with T that is not drift.
 
 regression.PARTS = { "drift", "diffusion", "noise" }
 
-local CHUNK = 4096
----Errors and diagnostics are taken from at most this many chunks.
-local SOME_CHUNKS = 32
 ---Windows more than this many lags apart have independent errors.
 local LAGS_A_BLOCK = 8
+---In standard deviations: where a state's weight halves, and the most that a drift explains.
+local OUTLYING, FURTHEST = 3, 4
+local SLOPE_STEP = 1e-6
 
----The covariances of successive residuals, at lags 0 and 1, are `motion` D / h + `noise` sigma^2 / h^(2 order).
-local COVARIANCES = { { motion = { 2, 0 }, noise = { 2, -1 } }, { motion = { 4 / 3, 1 / 3 }, noise = { 6, -4 } } }
+---For each order, in units of D / h and of sigma^2 / h^(2 order): the covariances of a residual with
+---itself, with the next, and with the state before it over h.
+local COVARIANCES = {
+  { motion = { 2, 0, 0 }, noise = { 2, -1, -1 } },
+  { motion = { 4 / 3, 1 / 3, 1 / 3 }, noise = { 6, -4, -3 } },
+}
 
----The states along the windows of one chunk, and the differences that the drift should explain.
+---Weights that fall off for outlying states, lest a few of those decide the fit.
 ---@param problem mori.langevin.Problem
 ---@param sample mori.langevin.Sample
----@param windows mori.Array [variable][offset][window]
----@return { instrument: table, states: table[], targets: mori.Array[], count: integer }
-local function unpack_windows(problem, sample, windows)
-  local h, second = sample.lag * sample.variables[1].dt, problem.order == 2
-  local _, length, count = table.unpack(windows.shape)
-  local chunk = { instrument = {}, states = {}, targets = {}, count = count }
-  for i, name in ipairs(problem.names) do
-    local x, period, velocity = windows[i], sample.variables[i].period, problem.moved[i]
-    local rates = series.short_way(x:diff{ axis = 1 }, period) / h
-    chunk.instrument[velocity] = rates[1]
-    chunk.instrument[name] = x[problem.order]
-    for k = 1, length - (second and 4 or 1) do
-      local state, at = chunk.states[k] or {}, second and k + 3 or k + 1
-      chunk.states[k], state[name] = state, x[at]
-      if second then
-        state[velocity] = (rates[at - 1] + rates[at]) / 2
-      end
-      if at < length then
-        chunk.targets[k] = chunk.targets[k] or mori.zeros{ #problem.names, count }
-        chunk.targets[k][i] = second and (rates[at] - rates[at - 1]) / h or rates[at]
-      end
+---@param state mori.langevin.State
+---@return mori.Array
+local function weights(problem, sample, state)
+  local sum = mori.ones(#state[problem.names[1]])
+  for _, variable in ipairs(problem.state) do
+    if not variable.period then
+      local z = (state[variable.name] - sample.centres[variable.name]) / (OUTLYING * sample.spreads[variable.name])
+      z = z * z
+      sum = sum + z * z
     end
   end
-  return chunk
+  return 1 / sum
 end
 
----Iterates over chunks whose windows hold `steps` successive differences.
 ---@param problem mori.langevin.Problem
 ---@param sample mori.langevin.Sample
----@param steps integer
----@param most? integer Chunks, spread evenly. All by default.
----@return fun(): table?
-local function chunks(problem, sample, steps, most)
-  local offsets, size = {}, #sample.variables[1].values
-  for k = 1 - 2 * problem.order, steps do
-    offsets[#offsets + 1] = k * sample.lag
-  end
-  local first, hop = 1, math.max(CHUNK, most and size // most or 0)
-  return function()
-    while first <= size do
-      local windows = native.windows(sample.variables, offsets, first, math.min(CHUNK, size - first + 1))
-      first = first + hop
-      if windows.shape[3] > 0 then
-        return unpack_windows(problem, sample, windows)
-      end
-    end
-  end
+---@param state mori.langevin.State
+---@return mori.Array
+local function drift_weights(problem, sample, state)
+  return library.evaluate(problem.libraries.drift, state) * weights(problem, sample, state)
 end
 
----The terms of the drift over each step: at its middle or, by the trapezoidal rule, at its ends.
+---A function of the state over each difference: amid it or, by the trapezoidal rule, at its ends.
 ---@param problem mori.langevin.Problem
----@param chunk table
----@param weigh fun(terms: mori.Array): mori.Array
+---@param chunk mori.langevin.Chunk
 ---@param steps integer
+---@param f fun(state: mori.langevin.State): mori.Array
 ---@return mori.Array[]
-local function over_steps(problem, chunk, weigh, steps)
+local function over_steps(problem, chunk, steps, f)
   local at = {}
   for k = 1, steps + 2 - problem.order do
-    at[k] = weigh(library.evaluate(problem.libraries.drift, chunk.states[k]))
+    at[k] = f(chunk.states[k])
     if problem.order == 1 and k > 1 then
       at[k - 1] = (at[k - 1] + at[k]) / 2
     end
@@ -107,71 +84,93 @@ local function over_steps(problem, chunk, weigh, steps)
   return at
 end
 
+---At an outlying state a polynomial can be wild, so it may not explain more than a difference ever needs.
 ---@param problem mori.langevin.Problem
----@param chunk table
+---@param chunk mori.langevin.Chunk
 ---@param drift mori.Array
 ---@return mori.Array[] residuals For each step, [variable][window].
 local function residuals(problem, chunk, drift)
-  local explained = over_steps(problem, chunk, function(terms) return drift:matmul(terms) end, #chunk.targets)
-  local left = {}
+  local explained = over_steps(problem, chunk, #chunk.targets, function(state)
+    return drift:matmul(library.evaluate(problem.libraries.drift, state))
+  end)
+  local first, left = chunk.targets[1], {}
+  local reach = FURTHEST * mori.sqrt((first * first):mean{ axis = 2 }):reshape{ -1, 1 }
   for k, target in ipairs(chunk.targets) do
-    left[k] = target - explained[k]
+    left[k] = target - explained[k]:clip(-reach, reach)
   end
   return left
-end
-
----@param problem mori.langevin.Problem
----@param chunk table
----@return mori.langevin.Relation
-local function drift_design(problem, chunk)
-  local X = over_steps(problem, chunk, function(terms) return terms end, 1)[1]
-  return { Z = library.evaluate(problem.libraries.drift, chunk.instrument), X = X, T = chunk.targets[1] }
 end
 
 ---Tells the diffusion from the measurement noise by how successive residuals are correlated.
 ---@param problem mori.langevin.Problem
 ---@param h number
----@param chunk table
----@param drift mori.Array
----@return table<mori.langevin.Part, mori.langevin.Relation>
-local function scatter_designs(problem, h, chunk, drift)
-  local n, unit = #problem.names, h ^ (2 * problem.order)
+---@param now mori.Array
+---@param later mori.Array
+---@return mori.Array diffusion [row][window]
+---@return mori.Array noise
+---@return mori.Array[] shared
+local function local_scatter(problem, h, now, later)
+  local n, count, unit = #now, now.shape[2], h ^ (2 * problem.order)
   local m, s = COVARIANCES[problem.order].motion, COVARIANCES[problem.order].noise
-  local determinant = m[1] * s[2] - m[2] * s[1]
-  local now, later = table.unpack(residuals(problem, chunk, drift))
-  local diffusion, noise = mori.zeros{ n * (n + 1) // 2, chunk.count }, mori.zeros{ n, chunk.count }
+  local determinant = 2 * (m[1] * s[2] - m[2] * s[1])
+  local diffusion, noise, shared = mori.zeros{ n * (n + 1) // 2, count }, mori.zeros{ n, count }, {}
   for i = 1, n do
+    shared[i] = mori.zeros{ n, count }
     for j = 1, i do
       local same, next_to = now[i] * now[j] + later[i] * later[j], now[i] * later[j] + later[i] * now[j]
-      local row = i * (i - 1) // 2 + j
-      if problem.noise then
-        diffusion[row] = (same / 2 - (i == j and s[1] * problem.noise ^ 2 / unit or 0)) * (h / m[1])
-      else
-        diffusion[row] = (s[2] * same - s[1] * next_to) * (h / (2 * determinant))
-      end
-      if i == j then
-        noise[i] = problem.noise and problem.noise ^ 2 or (m[1] * next_to - m[2] * same) * (unit / (2 * determinant))
-      end
+      local blur = i ~= j and 0 or problem.noise and problem.noise ^ 2 / unit or (m[1] * next_to - m[2] * same) / determinant
+      local D = (same / 2 - s[1] * blur) * (h / m[1])
+      diffusion[i * (i - 1) // 2 + j], shared[i][j] = D, m[3] * D + s[3] * h * blur
+      shared[j][i] = shared[i][j]
+      noise[i] = i == j and blur * unit or 0
     end
   end
-  local terms, ones = problem.libraries.diffusion, mori.ones{ 1, chunk.count }
-  local middle = chunk.states[3 - problem.order]
+  return diffusion, noise, shared
+end
+
+---@param problem mori.langevin.Problem
+---@param sample mori.langevin.Sample
+---@param chunk mori.langevin.Chunk
+---@return mori.langevin.Relation
+local function drift_relation(problem, sample, chunk)
+  local X = over_steps(problem, chunk, 1, function(state) return library.evaluate(problem.libraries.drift, state) end)
+  return { Z = drift_weights(problem, sample, chunk.before), X = X[1], T = chunk.targets[1] }
+end
+
+---The relations that need the residuals of a rough drift.
+---@param problem mori.langevin.Problem
+---@param sample mori.langevin.Sample
+---@param chunk mori.langevin.Chunk
+---@param rough mori.Array
+---@return table<mori.langevin.Part, mori.langevin.Relation>
+local function scatter_relations(problem, sample, chunk, rough)
+  local diffusion, noise, shared = local_scatter(problem, sample.h, table.unpack(residuals(problem, chunk, rough)))
+  local before, terms, w = chunk.before, problem.libraries.diffusion, weights(problem, sample, chunk.before)
+  local Z, slopes = library.evaluate(problem.libraries.drift, before) * w, {}
+  for j, name in ipairs(problem.moved) do
+    local step, x = SLOPE_STEP * sample.spreads[name], before[name]
+    before[name] = x + step
+    slopes[j], before[name] = (drift_weights(problem, sample, before) - Z) / step, x
+  end
   return {
-    diffusion = { Z = library.evaluate(terms, chunk.instrument), X = library.evaluate(terms, middle), T = diffusion },
-    noise = { Z = ones, X = ones, T = noise },
+    drift = { Z = Z, slopes = slopes, shared = shared },
+    diffusion = { Z = library.evaluate(terms, before) * w, X = library.evaluate(terms, chunk.states[3 - problem.order]), T = diffusion },
+    noise = { Z = w:reshape{ 1, -1 }, X = mori.ones{ 1, chunk.count }, T = noise },
   }
 end
 
----@class mori.langevin.Normal
----@field ZX mori.Array
----@field TZ mori.Array
+---@alias mori.langevin.Normal { ZX: mori.Array|number, TZ: mori.Array|number }
 
----@param sums? mori.langevin.Normal
----@param design mori.langevin.Relation
----@return mori.langevin.Normal
-local function add_design(sums, design)
-  local ZX, TZ = design.Z:matmul(design.X:transpose()), design.T:matmul(design.Z:transpose())
-  return { ZX = sums and sums.ZX + ZX or ZX, TZ = sums and sums.TZ + TZ or TZ }
+---@param sums mori.langevin.Normal
+---@param relation mori.langevin.Relation
+local function add(sums, relation)
+  if relation.X then
+    sums.ZX = sums.ZX + relation.Z:matmul(relation.X:transpose())
+    sums.TZ = sums.TZ + relation.T:matmul(relation.Z:transpose())
+  end
+  for j, slope in ipairs(relation.slopes or {}) do
+    sums.TZ = sums.TZ - relation.shared[j]:matmul(slope:transpose())
+  end
 end
 
 ---The inverse of the part of ZX that is kept, with zeros for the rest.
@@ -180,35 +179,41 @@ end
 ---@param part string
 ---@return mori.Array
 local function kept_inverse(ZX, kept, part)
+  if #kept == 0 then
+    return 0 * ZX
+  end
   local pick = mori.zeros{ #kept, #ZX }
   for k, entry in ipairs(kept) do
     pick[k][entry] = 1 / math.sqrt(math.abs(ZX[entry][entry]))
   end
-  if #kept == 0 then
-    return 0 * ZX
+  local scaled = pick:matmul(ZX):matmul(pick:transpose())
+  local inverse, rank = nil, 0
+  if scaled:isfinite():all() then
+    inverse, rank = mori.linalg.lstsq(scaled, mori.eye(#kept), 1e-12)
   end
-  local ok, inverse = pcall(mori.linalg.inv, pick:matmul(ZX):matmul(pick:transpose()))
-  if not ok then
+  if rank < #kept then
     door.fail("the terms of the %s are not finite, or cannot be told apart in these data. Is one variable a "
       .. "function of the others? Use fewer of either.", part)
   end
-  return pick:transpose():matmul(inverse):matmul(pick)
+  return pick:transpose():matmul(inverse --[[@as mori.Array]]):matmul(pick)
 end
 
 ---@class mori.langevin.Regression
 ---@field rows mori.langevin.Rows
+---@field rough mori.Array The drift before the part of the kicks and the noise is taken off.
 ---@field inverses table<mori.langevin.Part, mori.Array[]>
 ---@field windows integer
 
 ---@param found mori.langevin.Regression
 ---@param problem mori.langevin.Problem
 ---@param part mori.langevin.Part
----@param sums mori.langevin.Normal
+---@param sums table
 local function solve(found, problem, part, sums)
-  found.rows[part], found.inverses[part] = 0 * sums.TZ, {}
+  found.rows[part], found.inverses[part] = 0 * sums.TZ, found.inverses[part] or {}
+  local inverses = found.inverses[part]
   for row, kept in ipairs(problem.kept[part]) do
-    found.inverses[part][row] = kept_inverse(sums.ZX, kept, part)
-    found.rows[part][row] = found.inverses[part][row]:matmul(sums.TZ[row])
+    inverses[row] = inverses[row] or kept_inverse(sums.ZX, kept, part)
+    found.rows[part][row] = inverses[row]:matmul(sums.TZ[row])
   end
 end
 
@@ -219,22 +224,41 @@ end
 ---@return mori.langevin.Regression?
 function regression.fit(problem, sample, fewest, quick)
   local found, sums = { rows = {}, inverses = {}, windows = 0 }, {}
-  local h, most = sample.lag * sample.variables[1].dt, quick and SOME_CHUNKS or nil
-  for chunk in chunks(problem, sample, 2, most) do
-    sums.drift, found.windows = add_design(sums.drift, drift_design(problem, chunk)), found.windows + chunk.count
+  for _, part in ipairs(regression.PARTS) do
+    sums[part] = { ZX = 0, TZ = 0 }
   end
-  if found.windows < math.max(fewest, 1) then
+  for chunk in windows.chunks(problem, sample, 2, quick) do
+    add(sums.drift, drift_relation(problem, sample, chunk))
+    found.windows = found.windows + chunk.count
+  end
+  if found.windows < fewest then
     return nil
   end
   solve(found, problem, "drift", sums.drift)
-  for chunk in chunks(problem, sample, 2, most) do
-    for part, design in pairs(scatter_designs(problem, h, chunk, found.rows.drift)) do
-      sums[part] = add_design(sums[part], design)
+  found.rough = found.rows.drift
+  for chunk in windows.chunks(problem, sample, 2, quick) do
+    for part, relation in pairs(scatter_relations(problem, sample, chunk, found.rough)) do
+      add(sums[part], relation)
     end
   end
-  solve(found, problem, "diffusion", sums.diffusion)
-  solve(found, problem, "noise", sums.noise)
+  for _, part in ipairs(regression.PARTS) do
+    solve(found, problem, part, sums[part])
+  end
   return found
+end
+
+---What each block of windows adds to the normal equations of a row, as [entry][block].
+---@param relation mori.langevin.Relation
+---@param row integer
+---@param coefficients mori.Array
+---@param block integer
+---@return mori.Array
+local function pulls(relation, row, coefficients, block)
+  local terms = relation.Z * (relation.T[row] - coefficients:matmul(relation.X))
+  for j, slope in ipairs(relation.slopes or {}) do
+    terms = terms - slope * relation.shared[j][row]
+  end
+  return terms:slice({}, { 1, terms.shape[2] // block * block }):reshape{ #terms, -1, block }:sum{ axis = 3 }
 end
 
 ---The covariance of each row, from the scatter of the normal equations between blocks of windows.
@@ -244,15 +268,14 @@ end
 ---@return table<mori.langevin.Part, mori.Array> covariances [row][entry][entry]
 function regression.covariances(problem, sample, found)
   local scatter, used = { drift = {}, diffusion = {}, noise = {} }, 0
-  for chunk in chunks(problem, sample, 2, SOME_CHUNKS) do
+  for chunk in windows.chunks(problem, sample, 2, true) do
     local block = math.min(LAGS_A_BLOCK * problem.order * sample.lag, chunk.count, math.max(found.windows // 16, 1))
-    local whole = { 1, chunk.count - chunk.count % block }
-    local designs = scatter_designs(problem, sample.lag * sample.variables[1].dt, chunk, found.rows.drift)
-    designs.drift, used = drift_design(problem, chunk), used + whole[2]
-    for part, design in pairs(designs) do
-      for row, left in ipairs(design.T - found.rows[part]:matmul(design.X)) do
-        local pulls = (design.Z:slice({}, whole) * left:slice(whole)):reshape{ #design.Z, -1, block }:sum{ axis = 3 }
-        scatter[part][row] = pulls:matmul(pulls:transpose()) + (scatter[part][row] or 0)
+    local relations, plain = scatter_relations(problem, sample, chunk, found.rough), drift_relation(problem, sample, chunk)
+    relations.drift.X, relations.drift.T, used = plain.X, plain.T, used + chunk.count // block * block
+    for part, relation in pairs(relations) do
+      for row, coefficients in ipairs(found.rows[part]) do
+        local each = pulls(relation, row, coefficients, block)
+        scatter[part][row] = each:matmul(each:transpose()) + (scatter[part][row] or 0)
       end
     end
   end
@@ -269,28 +292,21 @@ end
 ---@class mori.langevin.Diagnosis
 ---@field noise number The share of the residuals' variance that is measurement noise.
 ---@field memory number A correlation of the residuals that neither white kicks nor noise can cause.
----@field strength number The correlation between the instrument and the state.
-
----@param a mori.Array
----@param b mori.Array
----@return number
-local function correlation(a, b)
-  a, b = a - a:mean(), b - b:mean()
-  return a:matmul(b) / math.sqrt(a:matmul(a)) / math.sqrt(b:matmul(b))
-end
+---@field persistence number The correlation of the state, or its velocity, over one lag.
 
 ---@param problem mori.langevin.Problem
 ---@param sample mori.langevin.Sample
 ---@param drift mori.Array
 ---@return mori.langevin.Diagnosis?
 function regression.diagnose(problem, sample, drift)
-  local lagged, strengths, count = 0, mori.zeros(#problem.names), 0
-  for chunk in chunks(problem, sample, problem.order + 2, SOME_CHUNKS) do
+  local lagged, products, count = 0, mori.zeros{ 2, #problem.names }, 0
+  for chunk in windows.chunks(problem, sample, problem.order + 2, true) do
     local left = mori.stack(residuals(problem, chunk, drift))
-    lagged, count = lagged + (left * left[1]):sum{ axis = 3 }, count + chunk.count
+    lagged, count = lagged + (left * (left[1] * weights(problem, sample, chunk.before))):sum{ axis = 3 }, count + chunk.count
     for i, name in ipairs(problem.moved) do
-      local strength = correlation(chunk.instrument[name], chunk.states[1][name])
-      strengths[i] = strengths[i] + (strength == strength and strength * chunk.count or 0)
+      local now = chunk.before[name] - sample.centres[name]
+      local later = problem.order == 1 and chunk.states[2][name] - sample.centres[name] or now + chunk.targets[1][i] * sample.h
+      products[1][i], products[2][i] = products[1][i] + now:matmul(later), products[2][i] + now:matmul(now)
     end
   end
   if count == 0 then
@@ -301,28 +317,7 @@ function regression.diagnose(problem, sample, drift)
   local share = (rho[2] - m[2] / m[1]) / (s[2] / s[1] - m[2] / m[1])
   local excess = mori.maximum(mori.abs(rho[problem.order + 2]), rho[2] - m[2] / m[1])
   return { noise = share:max(), memory = excess:max() - 3 * math.sqrt(problem.order * sample.lag / count),
-    strength = strengths:min() / count }
-end
-
----States that the data went through, as many as are asked for, spread evenly and repeated if need be.
----@param problem mori.langevin.Problem
----@param sample mori.langevin.Sample
----@param count integer
----@return table<string, mori.Array>
-function regression.states(problem, sample, count)
-  local parts = {}
-  for chunk in chunks(problem, sample, 2, SOME_CHUNKS) do
-    for name, values in pairs(chunk.states[1]) do
-      parts[name] = parts[name] or {}
-      table.insert(parts[name], values)
-    end
-  end
-  local states = {}
-  for name, list in pairs(parts) do
-    local all = mori.concat(list)
-    states[name] = all:take(mori.round(mori.linspace(1, #all, count)))
-  end
-  return states
+    persistence = (products[1] / products[2]):min() }
 end
 
 return regression

@@ -10,21 +10,24 @@ local regression = require "mori.langevin.regression"
 local series = require "mori.series"
 local sparse = require "mori.langevin.sparse"
 local system = require "mori.langevin.system"
+local windows = require "mori.langevin.windows"
 
 local several = {}
 
 local PARTS = regression.PARTS
 local WINDOWS_A_TERM = 10
 ---A lag will do if noise is less than QUIET of the residuals and their memory less than WHITE. Longer
----lags are tried for as long as the instrument is stronger than WEAK.
-local QUIET, WHITE, WEAK = 0.6, 0.03, 0.4
----A long lag is this many steps of a thinned series.
-local FINEST = 4
-local FEWEST_SIMULATED, MOST_SIMULATED, PATH_LENGTH = 50000, 2000000, 40
+---lags are tried for as long as the state persists over one by more than WEAK.
+local QUIET, WHITE, WEAK = 0.6, 0.03, 0.55
+local FEWEST_SIMULATED, MOST_SIMULATED, PATH_LENGTH = 50000, 2000000, tonumber(os.getenv"PL" or 24)
 local MOST_ROUNDS, UNSETTLED = 8, 4
----Walls stand this share of the data's range beyond it.
-local MARGIN = 0.25
+---Walls stand this share of the data's range beyond it, and for a velocity within so many deviations.
+local MARGIN, FASTEST = 0.1, 5
 local STORED_STARTS = 512
+---The state turns through about this angle in a step of a simulation.
+local TURN_A_STEP = 0.08
+---What a drift is selected from, by the number of variables and velocities.
+local USUAL_DRIFT = { "quintic", "quintic", "cubic", "cubic" }
 
 ---Uneven times leave a fine grid too empty for windows, so they are read again onto a coarser one.
 ---@param options mori.langevin.Fit
@@ -93,43 +96,29 @@ local function fewest_windows(problem, sample)
   return WINDOWS_A_TERM * sample.lag * (#problem.libraries.drift + #problem.libraries.diffusion)
 end
 
----@param variables mori.Series[]
----@param lag integer
----@return mori.langevin.Sample
-local function at_lag(variables, lag)
-  local stride, thinned = math.max(lag // FINEST, 1), {}
-  while lag % stride ~= 0 do
-    stride = stride - 1
-  end
-  for i, s in ipairs(variables) do
-    thinned[i] = s:thinned(stride)
-  end
-  return { variables = thinned, lag = lag // stride }
-end
-
 ---The shortest lag at which the motion outweighs the noise and the kicks are white. Failing that, the
----quiet lag with the least memory, or the one with the strongest instrument.
+---quiet lag with the least memory, or the one over which the state persists most.
 ---@param problem mori.langevin.Problem
 ---@param variables mori.Series[]
 ---@return integer
 local function choose_lag(problem, variables)
-  local best, merit, lag, strength = 1, -math.huge, 1, -1
+  local best, merit, lag, persistence = 1, -math.huge, 1, -1
   while lag < variables[1].longest do
-    local sample = at_lag(variables, lag)
+    local sample = windows.at_lag(problem, variables, lag)
     local found = regression.fit(problem, sample, fewest_windows(problem, sample), true)
     local seen = found and regression.diagnose(problem, sample, found.rows.drift)
     if seen then
       local quiet = seen.noise <= QUIET
-      if seen.strength < WEAK and seen.strength < strength then
+      if seen.persistence < WEAK and seen.persistence < persistence then
         break
       elseif quiet and seen.memory <= WHITE then
         return lag
       end
-      local score = quiet and 3 - seen.memory or seen.strength
+      local score = quiet and 3 - seen.memory or seen.persistence
       if score > merit then
         best, merit = lag, score
       end
-      strength = seen.strength
+      persistence = seen.persistence
     end
     lag = 2 * lag
   end
@@ -144,6 +133,7 @@ end
 ---@field covariances table<mori.langevin.Part, mori.Array>
 ---@field rows mori.langevin.Rows The estimate so far.
 ---@field starts table<string, mori.Array>
+---@field step number That of a simulation.
 
 ---@param work mori.langevin.Work
 local function regress(work)
@@ -151,8 +141,13 @@ local function regress(work)
   work.found = regression.fit(problem, sample, fewest_windows(problem, sample)) or door.fail(
     "too few samples: these terms need %d runs of %d samples, each %g after the last, with no gap. Give more, or "
       .. "fit fewer terms, as with drift = 'linear', diffusion = 'constant'.",
-    fewest_windows(problem, sample), 2 * problem.order + 2, sample.lag * sample.variables[1].dt)
+    fewest_windows(problem, sample), problem.order + 2, sample.h)
   work.rows, work.covariances = work.found.rows, regression.covariances(problem, sample, work.found)
+  if not work.step then
+    local seen = regression.diagnose(problem, sample, work.rows.drift)
+    local turn = math.sqrt(2 * math.min(1 - (seen and seen.persistence or 0), 1))
+    work.step = sample.h / (turn > 0 and math.ceil(turn / TURN_A_STEP) or 1)
+  end
 end
 
 ---Walls keep a path from following a polynomial to where no data vouch for it.
@@ -169,7 +164,9 @@ local function walls(work)
       bounds[name] = { s:range() }
     elseif (in_drift[name] or 0) > 1 or in_diffusion[name] then
       local low, high = s and s.min or work.starts[name]:min(), s and s.max or work.starts[name]:max()
-      bounds[name] = { low - MARGIN * (high - low), high + MARGIN * (high - low) }
+      local margin, reach = MARGIN * (high - low), s and math.huge or FASTEST * work.sample.spreads[name]
+      local centre = work.sample.centres[name]
+      bounds[name] = { math.max(low - margin, centre - reach), math.min(high + margin, centre + reach) }
     end
   end
   return bounds
@@ -180,7 +177,7 @@ end
 ---@return mori.langevin.System
 local function as_system(work, dt)
   local model = system.new(work.problem, work.rows, work.covariances, dt)
-  model.bounds = walls(work)
+  model.bounds, model.step = walls(work), work.step
   return model
 end
 
@@ -204,13 +201,14 @@ end
 ---@param work mori.langevin.Work
 ---@return number change The root mean square of it, in standard errors.
 local function correct_once(work)
-  local h = work.sample.lag * work.sample.variables[1].dt
+  local h = work.sample.h
   local model = as_system(work, h)
-  local paths = system.record(model, { start = work.starts, time = PATH_LENGTH * h, sample = h, seed = 1 })
+  local paths = system.record(model, { start = system.within_bounds(model, work.starts), time = PATH_LENGTH * h, sample = h, seed = 1 })
   for i, x in ipairs(paths) do
     paths[i] = series.samples{ series = x, dt = h, period = work.sample.variables[i].period }
   end
-  local echo = assert(regression.fit(work.problem, { variables = paths, lag = 1 }, 1))
+  local echo = assert(regression.fit(work.problem, 
+    { variables = paths, lag = 1, h = h, centres = work.sample.centres, spreads = work.sample.spreads }, 1))
   local rows, sum, count = {}, 0, 0
   for _, part in ipairs(PARTS) do
     local used = part == "noise" and mori.maximum(work.rows.noise, 0) or work.rows[part]
@@ -228,7 +226,7 @@ end
 local function correct(work)
   local independent = work.found.windows / work.sample.lag
   local simulated = math.min(math.max(2 * independent, FEWEST_SIMULATED), MOST_SIMULATED)
-  work.starts = regression.states(work.problem, work.sample, math.ceil(simulated / PATH_LENGTH))
+  work.starts = windows.states(work.problem, work.sample, math.ceil(simulated / PATH_LENGTH))
   for part, covariance in pairs(work.covariances) do
     work.covariances[part] = covariance * (1 + independent / simulated)
   end
@@ -241,7 +239,7 @@ local function correct(work)
   end
   if not (change < UNSETTLED) then
     door.fail("the fit does not settle: a lag of %g is too long for these dynamics, or the terms do not suit them. "
-      .. "Sample faster, or fit other terms.", work.sample.lag * work.sample.variables[1].dt)
+      .. "Sample faster, or fit other terms.", work.sample.h)
   end
 end
 
@@ -285,12 +283,11 @@ end
 function several.fit(options)
   refuse_unused(options)
   local variables, names = several.read(options)
-  local few = #names * (options.order or 1) <= 3
   local problem = pose(variables, names, { order = options.order, noise = options.noise,
-    drift = options.drift or few and "cubic" or "linear",
+    drift = options.drift or USUAL_DRIFT[#names * (options.order or 1)] or "linear",
     diffusion = options.diffusion or options.sparse and "quadratic" or "constant" })
   local lag = options.lags and options.lags[1] or choose_lag(problem, variables)
-  local work = { problem = problem, sample = at_lag(variables, math.min(lag, variables[1].longest)) }
+  local work = { problem = problem, sample = windows.at_lag(problem, variables, math.min(lag, variables[1].longest)) }
   local selected = { drift = options.sparse or options.sparse == nil and not options.drift, diffusion = options.sparse }
 
   regress(work)
@@ -298,13 +295,13 @@ function several.fit(options)
     regress(work)
   end
   correct(work)
-  if prune(work, selected) then
+  while prune(work, selected) do
     regress(work)
     correct(work)
   end
 
   local model = as_system(work, variables[1].dt)
-  model.lags, model.starts = { lag }, regression.states(problem, work.sample, STORED_STARTS)
+  model.lags, model.starts = { lag }, system.within_bounds(model, windows.states(problem, work.sample, STORED_STARTS))
   model.samples, system.data[model] = variables[1].count, variables
   return model
 end

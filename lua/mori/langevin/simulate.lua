@@ -24,6 +24,7 @@ local MOST_VARIABLES, MOST_SAMPLES = 64, 2 ^ 40
 ---@field discard? mori.NonNegative Time to run before the first sample. Default 0.
 ---@field period? mori.Positive|table<string, mori.Positive> Wraps an angle around 0, or from its lower bound.
 ---@field bounds? table Reflecting walls, `{ low, high }`. Either may be infinite.
+---@field lenient? boolean For a fitted equation: take a negative diffusion for zero, and keep to `dt` even where the drift is steep.
 ---@field dt? mori.Positive The longest step. By default it follows the error.
 
 ---Each variable is a field of its own name; a single one is `x`.
@@ -117,7 +118,7 @@ function langevin.simulate(options)
   end
   local draft = terms.compile(names, options.drift, options.diffusion)
   local periods, bounds = by_name(options, "period", draft, several), by_name(options, "bounds", draft, several)
-  draft.domains = domains(draft.names, periods, bounds)
+  draft.domains, draft.lenient = domains(draft.names, periods, bounds), options.lenient
   local start, replicas = start_matrix(draft.names, by_name(options, "start", draft, several), options.replicas)
   local values, dt = native.simulate(draft, {
     start = start,

@@ -36,6 +36,7 @@ local system = {}
 ---@field package covariances table<string, mori.Array> [row][entry][entry]
 ---@field package starts table<string, mori.Array> Typical states, or one from which to settle.
 ---@field package period? number Of an angle that was unwrapped for the fit.
+---@field package step? number That of a simulation, unless it is exact.
 ---@field package settle? number A time in which hidden variables forget their start.
 local System = door.class("mori.langevin.System", { version = 1 })
 
@@ -166,11 +167,23 @@ function System:diffusion_error(state)
   return errors_at(self, "diffusion", state)
 end
 
+---@param model mori.langevin.System
+---@param state mori.langevin.State
+---@return mori.langevin.State
+function system.within_bounds(model, state)
+  local inside = {}
+  for k, variable in ipairs(model.layout.state) do
+    local name, bounds = model.variables[k], not variable.period and model.bounds[variable.name]
+    inside[name] = bounds and state[name]:clip(bounds[1], bounds[2]) or state[name]
+  end
+  return inside
+end
+
 ---The equation as `langevin.simulate` takes it.
 ---@param model mori.langevin.System
 ---@return table
 local function written(model)
-  local layout, equation = model.layout, { period = {}, bounds = model.bounds }
+  local layout, equation = model.layout, { period = {}, bounds = model.bounds, lenient = true, dt = model.step }
   for _, role in ipairs{ "drift", "diffusion" } do
     equation[role] = by_name(layout.moved, role, function(row)
       return library.field(layout.libraries[role], model.rows[role][row])

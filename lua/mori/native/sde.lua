@@ -8,6 +8,7 @@ local native = {}
 ---@field factors table[] Each has `kind`, `variable`, `origin`, `parameter`, and `values` or `f`.
 ---@field terms table[] Each has `output`, `coefficient` and a list of factors.
 ---@field domains? number[][] Low, high and period for each variable.
+---@field lenient? boolean
 ---@field field? fun(states: mori.Array): table<integer, mori.Array|number>
 
 ---@param equation mori.native.Equation

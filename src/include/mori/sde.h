@@ -48,6 +48,8 @@ typedef struct mori_domain {
 typedef struct mori_sde {
   size_t variables;
   const mori_domain *domains; /* for each variable; NULL if all are free */
+  /* For a fitted equation: a negative D is cut off, and a fixed dt is never refused. */
+  bool lenient;
   size_t factor_count, term_count;
   const mori_factor *factors;
   const mori_term *terms;
