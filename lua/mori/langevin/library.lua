@@ -138,6 +138,17 @@ function library.field(entries, coefficients)
   return sum
 end
 
+---Infinite unless the entry is a product of powers.
+---@param entry mori.langevin.Entry
+---@return number
+function library.degree(entry)
+  local degree = entry.f and math.huge or 0
+  for _, factor in ipairs(entry.factors or {}) do
+    degree = degree + (factor.power or math.huge)
+  end
+  return degree
+end
+
 ---The highest degree of any term in use that holds each variable.
 ---@param entries mori.langevin.Entry[]
 ---@param coefficients mori.Array [row][entry]
@@ -146,12 +157,8 @@ end
 function library.degrees(entries, coefficients, names)
   local degrees, used = {}, mori.abs(coefficients):sum{ axis = 1 }
   for k, entry in ipairs(entries) do
-    local factors, degree = used[k] > 0 and entry.factors or {}, 0
-    for _, factor in ipairs(factors) do
-      degree = degree + (factor.power or math.huge)
-    end
-    for _, factor in ipairs(factors) do
-      degrees[factor.of] = math.max(degrees[factor.of] or 0, degree)
+    for _, factor in ipairs(used[k] > 0 and entry.factors or {}) do
+      degrees[factor.of] = math.max(degrees[factor.of] or 0, library.degree(entry))
     end
     for _, name in ipairs(entry.f and names or {}) do
       degrees[name] = math.huge

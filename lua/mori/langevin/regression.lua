@@ -14,6 +14,7 @@ local regression = {}
 ---@class mori.langevin.Problem: mori.langevin.Layout
 ---@field order 1|2
 ---@field kept table<mori.langevin.Part, integer[][]> For each row, the entries that may differ from 0.
+---@field guide? integer[][] The entries of the rough drift, if they are not those that are kept.
 ---@field noise? number Its standard deviation, if known.
 
 ---Matrices [row][entry]. The rows of the diffusion are its lower triangle; the noise is a variance.
@@ -22,8 +23,8 @@ local regression = {}
 ---The normal equations are the sums over windows of Z (T[row] - rows[row] X) - slopes[j] shared[row][j].
 ---@class mori.langevin.Relation
 ---@field Z mori.Array [entry][window]
----@field X? mori.Array [entry][window]
----@field T? mori.Array [row][window]
+---@field X mori.Array [entry][window]
+---@field T mori.Array [row][window]
 ---@field slopes? mori.Array[] Of Z along each variable.
 ---@field shared? mori.Array[] For each variable, its covariance with T that is not drift.
 
@@ -33,6 +34,7 @@ regression.PARTS = { "drift", "diffusion", "noise" }
 local LAGS_A_BLOCK = 8
 ---In standard deviations: where a state's weight halves, and the most that a drift explains.
 local OUTLYING, FURTHEST = 3, 4
+local WINDOWS_A_TERM = 10
 local SLOPE_STEP = 1e-6
 
 ---For each order, in units of D / h and of sigma^2 / h^(2 order): the covariances of a residual with
@@ -59,24 +61,15 @@ local function weights(problem, sample, state)
   return 1 / sum
 end
 
----@param problem mori.langevin.Problem
----@param sample mori.langevin.Sample
----@param state mori.langevin.State
----@return mori.Array
-local function drift_weights(problem, sample, state)
-  return library.evaluate(problem.libraries.drift, state) * weights(problem, sample, state)
-end
-
----A function of the state over each difference: amid it or, by the trapezoidal rule, at its ends.
+---The terms of the drift over each difference: amid it or, by the trapezoidal rule, at its ends.
 ---@param problem mori.langevin.Problem
 ---@param chunk mori.langevin.Chunk
 ---@param steps integer
----@param f fun(state: mori.langevin.State): mori.Array
 ---@return mori.Array[]
-local function over_steps(problem, chunk, steps, f)
+local function drift_terms(problem, chunk, steps)
   local at = {}
   for k = 1, steps + 2 - problem.order do
-    at[k] = f(chunk.states[k])
+    at[k] = library.evaluate(problem.libraries.drift, chunk.states[k])
     if problem.order == 1 and k > 1 then
       at[k - 1] = (at[k - 1] + at[k]) / 2
     end
@@ -85,18 +78,15 @@ local function over_steps(problem, chunk, steps, f)
 end
 
 ---At an outlying state a polynomial can be wild, so it may not explain more than a difference ever needs.
----@param problem mori.langevin.Problem
 ---@param chunk mori.langevin.Chunk
+---@param terms mori.Array[]
 ---@param drift mori.Array
 ---@return mori.Array[] residuals For each step, [variable][window].
-local function residuals(problem, chunk, drift)
-  local explained = over_steps(problem, chunk, #chunk.targets, function(state)
-    return drift:matmul(library.evaluate(problem.libraries.drift, state))
-  end)
+local function residuals(chunk, terms, drift)
   local first, left = chunk.targets[1], {}
   local reach = FURTHEST * mori.sqrt((first * first):mean{ axis = 2 }):reshape{ -1, 1 }
   for k, target in ipairs(chunk.targets) do
-    left[k] = target - explained[k]:clip(-reach, reach)
+    left[k] = target - drift:matmul(terms[k]):clip(-reach, reach)
   end
   return left
 end
@@ -131,43 +121,35 @@ end
 ---@param problem mori.langevin.Problem
 ---@param sample mori.langevin.Sample
 ---@param chunk mori.langevin.Chunk
----@return mori.langevin.Relation
-local function drift_relation(problem, sample, chunk)
-  local X = over_steps(problem, chunk, 1, function(state) return library.evaluate(problem.libraries.drift, state) end)
-  return { Z = drift_weights(problem, sample, chunk.before), X = X[1], T = chunk.targets[1] }
-end
-
----The relations that need the residuals of a rough drift.
----@param problem mori.langevin.Problem
----@param sample mori.langevin.Sample
----@param chunk mori.langevin.Chunk
----@param rough mori.Array
+---@param guess? mori.Array A drift, whose residuals tell the kicks and the noise. Without it they are ignored.
 ---@return table<mori.langevin.Part, mori.langevin.Relation>
-local function scatter_relations(problem, sample, chunk, rough)
-  local diffusion, noise, shared = local_scatter(problem, sample.h, table.unpack(residuals(problem, chunk, rough)))
-  local before, terms, w = chunk.before, problem.libraries.diffusion, weights(problem, sample, chunk.before)
-  local Z, slopes = library.evaluate(problem.libraries.drift, before) * w, {}
+local function relations(problem, sample, chunk, guess)
+  local before, w = chunk.before, weights(problem, sample, chunk.before)
+  local X = drift_terms(problem, chunk, guess and 2 or 1)
+  local drift = { Z = library.evaluate(problem.libraries.drift, before) * w, X = X[1], T = chunk.targets[1], slopes = {} }
+  if not guess then
+    return { drift = drift }
+  end
   for j, name in ipairs(problem.moved) do
     local step, x = SLOPE_STEP * sample.spreads[name], before[name]
     before[name] = x + step
-    slopes[j], before[name] = (drift_weights(problem, sample, before) - Z) / step, x
+    local moved = library.evaluate(problem.libraries.drift, before) * weights(problem, sample, before)
+    drift.slopes[j], before[name] = (moved - drift.Z) / step, x
   end
+  local terms, diffusion, noise = problem.libraries.diffusion, nil, nil
+  diffusion, noise, drift.shared = local_scatter(problem, sample.h, table.unpack(residuals(chunk, X, guess)))
   return {
-    drift = { Z = Z, slopes = slopes, shared = shared },
+    drift = drift,
     diffusion = { Z = library.evaluate(terms, before) * w, X = library.evaluate(terms, chunk.states[3 - problem.order]), T = diffusion },
     noise = { Z = w:reshape{ 1, -1 }, X = mori.ones{ 1, chunk.count }, T = noise },
   }
 end
 
----@alias mori.langevin.Normal { ZX: mori.Array|number, TZ: mori.Array|number }
-
----@param sums mori.langevin.Normal
+---@param sums { ZX: any, TZ: any }
 ---@param relation mori.langevin.Relation
 local function add(sums, relation)
-  if relation.X then
-    sums.ZX = sums.ZX + relation.Z:matmul(relation.X:transpose())
-    sums.TZ = sums.TZ + relation.T:matmul(relation.Z:transpose())
-  end
+  sums.ZX = sums.ZX + relation.Z:matmul(relation.X:transpose())
+  sums.TZ = sums.TZ + relation.T:matmul(relation.Z:transpose())
   for j, slope in ipairs(relation.slopes or {}) do
     sums.TZ = sums.TZ - relation.shared[j]:matmul(slope:transpose())
   end
@@ -200,51 +182,52 @@ end
 
 ---@class mori.langevin.Regression
 ---@field rows mori.langevin.Rows
----@field rough mori.Array The drift before the part of the kicks and the noise is taken off.
 ---@field inverses table<mori.langevin.Part, mori.Array[]>
+---@field guess? mori.Array The drift whose residuals were taken.
 ---@field windows integer
 
----@param found mori.langevin.Regression
 ---@param problem mori.langevin.Problem
----@param part mori.langevin.Part
----@param sums table
-local function solve(found, problem, part, sums)
-  found.rows[part], found.inverses[part] = 0 * sums.TZ, found.inverses[part] or {}
-  local inverses = found.inverses[part]
-  for row, kept in ipairs(problem.kept[part]) do
-    inverses[row] = inverses[row] or kept_inverse(sums.ZX, kept, part)
-    found.rows[part][row] = inverses[row]:matmul(sums.TZ[row])
+---@param sample mori.langevin.Sample
+---@param guess? mori.Array A drift near the truth. Without it, only a rough drift is found.
+---@param some? boolean Whether to look at only some of a long series.
+---@return mori.langevin.Regression? found Nil if there are too few windows.
+function regression.fit(problem, sample, guess, some)
+  local found, sums = { rows = {}, inverses = {}, guess = guess, windows = 0 }, {}
+  for chunk in windows.chunks(problem, sample, 2, some) do
+    found.windows = found.windows + chunk.count
+    for part, relation in pairs(relations(problem, sample, chunk, guess)) do
+      sums[part] = sums[part] or { ZX = 0, TZ = 0 }
+      add(sums[part], relation)
+    end
   end
+  if found.windows < regression.fewest_windows(problem, sample) then
+    return nil
+  end
+  for part, sum in pairs(sums) do
+    found.rows[part], found.inverses[part] = 0 * sum.TZ, {}
+    for row, kept in ipairs(not guess and problem.guide or problem.kept[part]) do
+      found.inverses[part][row] = kept_inverse(sum.ZX, kept, part)
+      found.rows[part][row] = found.inverses[part][row]:matmul(sum.TZ[row])
+    end
+  end
+  return found
+end
+
+---A fit that needs no guess.
+---@param problem mori.langevin.Problem
+---@param sample mori.langevin.Sample
+---@param some? boolean
+---@return mori.langevin.Regression?
+function regression.first(problem, sample, some)
+  local rough = regression.fit(problem, sample, nil, some)
+  return rough and regression.fit(problem, sample, rough.rows.drift, some)
 end
 
 ---@param problem mori.langevin.Problem
 ---@param sample mori.langevin.Sample
----@param fewest integer Windows, with fewer than which there is no estimate.
----@param quick? boolean Whether to look at only some of a long series.
----@return mori.langevin.Regression?
-function regression.fit(problem, sample, fewest, quick)
-  local found, sums = { rows = {}, inverses = {}, windows = 0 }, {}
-  for _, part in ipairs(regression.PARTS) do
-    sums[part] = { ZX = 0, TZ = 0 }
-  end
-  for chunk in windows.chunks(problem, sample, 2, quick) do
-    add(sums.drift, drift_relation(problem, sample, chunk))
-    found.windows = found.windows + chunk.count
-  end
-  if found.windows < fewest then
-    return nil
-  end
-  solve(found, problem, "drift", sums.drift)
-  found.rough = found.rows.drift
-  for chunk in windows.chunks(problem, sample, 2, quick) do
-    for part, relation in pairs(scatter_relations(problem, sample, chunk, found.rough)) do
-      add(sums[part], relation)
-    end
-  end
-  for _, part in ipairs(regression.PARTS) do
-    solve(found, problem, part, sums[part])
-  end
-  return found
+---@return integer
+function regression.fewest_windows(problem, sample)
+  return WINDOWS_A_TERM * sample.lag * (#problem.libraries.drift + #problem.libraries.diffusion)
 end
 
 ---What each block of windows adds to the normal equations of a row, as [entry][block].
@@ -270,9 +253,8 @@ function regression.covariances(problem, sample, found)
   local scatter, used = { drift = {}, diffusion = {}, noise = {} }, 0
   for chunk in windows.chunks(problem, sample, 2, true) do
     local block = math.min(LAGS_A_BLOCK * problem.order * sample.lag, chunk.count, math.max(found.windows // 16, 1))
-    local relations, plain = scatter_relations(problem, sample, chunk, found.rough), drift_relation(problem, sample, chunk)
-    relations.drift.X, relations.drift.T, used = plain.X, plain.T, used + chunk.count // block * block
-    for part, relation in pairs(relations) do
+    used = used + chunk.count // block * block
+    for part, relation in pairs(relations(problem, sample, chunk, found.guess)) do
       for row, coefficients in ipairs(found.rows[part]) do
         local each = pulls(relation, row, coefficients, block)
         scatter[part][row] = each:matmul(each:transpose()) + (scatter[part][row] or 0)
@@ -292,6 +274,7 @@ end
 ---@class mori.langevin.Diagnosis
 ---@field noise number The share of the residuals' variance that is measurement noise.
 ---@field memory number A correlation of the residuals that neither white kicks nor noise can cause.
+---@field scatter number The logarithm of the product of the residuals' variances.
 ---@field persistence number The correlation of the state, or its velocity, over one lag.
 
 ---@param problem mori.langevin.Problem
@@ -301,7 +284,7 @@ end
 function regression.diagnose(problem, sample, drift)
   local lagged, products, count = 0, mori.zeros{ 2, #problem.names }, 0
   for chunk in windows.chunks(problem, sample, problem.order + 2, true) do
-    local left = mori.stack(residuals(problem, chunk, drift))
+    local left = mori.stack(residuals(chunk, drift_terms(problem, chunk, #chunk.targets), drift))
     lagged, count = lagged + (left * (left[1] * weights(problem, sample, chunk.before))):sum{ axis = 3 }, count + chunk.count
     for i, name in ipairs(problem.moved) do
       local now = chunk.before[name] - sample.centres[name]
@@ -317,7 +300,7 @@ function regression.diagnose(problem, sample, drift)
   local share = (rho[2] - m[2] / m[1]) / (s[2] / s[1] - m[2] / m[1])
   local excess = mori.maximum(mori.abs(rho[problem.order + 2]), rho[2] - m[2] / m[1])
   return { noise = share:max(), memory = excess:max() - 3 * math.sqrt(problem.order * sample.lag / count),
-    persistence = (products[1] / products[2]):min() }
+    scatter = mori.log(lagged[1]):sum(), persistence = (products[1] / products[2]):min() }
 end
 
 return regression

@@ -15,12 +15,11 @@ local windows = require "mori.langevin.windows"
 local several = {}
 
 local PARTS = regression.PARTS
-local WINDOWS_A_TERM = 10
 ---A lag will do if noise is less than QUIET of the residuals and their memory less than WHITE. Longer
 ---lags are tried for as long as the state persists over one by more than WEAK.
 local QUIET, WHITE, WEAK = 0.6, 0.03, 0.55
-local FEWEST_SIMULATED, MOST_SIMULATED, PATH_LENGTH = 50000, 2000000, tonumber(os.getenv"PL" or 24)
-local MOST_ROUNDS, UNSETTLED = 8, 4
+local FEWEST_SIMULATED, MOST_SIMULATED, PATH_LENGTH = 50000, 2000000, 24
+local MOST_ROUNDS, UNSETTLED = 8, 10
 ---Walls stand this share of the data's range beyond it, and for a velocity within so many deviations.
 local MARGIN, FASTEST = 0.1, 5
 local STORED_STARTS = 512
@@ -89,13 +88,6 @@ local function pose(variables, names, options)
   }
 end
 
----@param problem mori.langevin.Problem
----@param sample mori.langevin.Sample
----@return integer
-local function fewest_windows(problem, sample)
-  return WINDOWS_A_TERM * sample.lag * (#problem.libraries.drift + #problem.libraries.diffusion)
-end
-
 ---The shortest lag at which the motion outweighs the noise and the kicks are white. Failing that, the
 ---quiet lag with the least memory, or the one over which the state persists most.
 ---@param problem mori.langevin.Problem
@@ -105,7 +97,7 @@ local function choose_lag(problem, variables)
   local best, merit, lag, persistence = 1, -math.huge, 1, -1
   while lag < variables[1].longest do
     local sample = windows.at_lag(problem, variables, lag)
-    local found = regression.fit(problem, sample, fewest_windows(problem, sample), true)
+    local found = regression.first(problem, sample, true)
     local seen = found and regression.diagnose(problem, sample, found.rows.drift)
     if seen then
       local quiet = seen.noise <= QUIET
@@ -135,13 +127,34 @@ end
 ---@field starts table<string, mori.Array>
 ---@field step number That of a simulation.
 
+---Where a rough polynomial is so wild that it adds to the residuals, its linear part serves better.
+---@param problem mori.langevin.Problem
+---@param sample mori.langevin.Sample
+local function choose_guide(problem, sample)
+  local linear = {}
+  for k, entry in ipairs(problem.libraries.drift) do
+    linear[#linear + 1] = library.degree(entry) <= 1 and k or nil
+  end
+  local guides, scatter = { false, {} }, {}
+  for row = 1, #problem.moved do
+    guides[2][row] = linear
+  end
+  for k, guide in ipairs(guides) do
+    problem.guide = guide or nil
+    local rough = regression.fit(problem, sample, nil, true)
+    local seen = rough and regression.diagnose(problem, sample, rough.rows.drift)
+    scatter[k] = seen and seen.scatter or 0
+  end
+  problem.guide = scatter[2] < scatter[1] and guides[2] or nil
+end
+
 ---@param work mori.langevin.Work
 local function regress(work)
   local problem, sample = work.problem, work.sample
-  work.found = regression.fit(problem, sample, fewest_windows(problem, sample)) or door.fail(
+  work.found = regression.first(problem, sample) or door.fail(
     "too few samples: these terms need %d runs of %d samples, each %g after the last, with no gap. Give more, or "
       .. "fit fewer terms, as with drift = 'linear', diffusion = 'constant'.",
-    fewest_windows(problem, sample), problem.order + 2, sample.h)
+    regression.fewest_windows(problem, sample), problem.order + 2, sample.h)
   work.rows, work.covariances = work.found.rows, regression.covariances(problem, sample, work.found)
   if not work.step then
     local seen = regression.diagnose(problem, sample, work.rows.drift)
@@ -197,32 +210,47 @@ local function squared_distance(covariance, change)
   return sum, count
 end
 
----Takes off the bias that the regression shows on paths of the current estimate.
+---What the regression finds in the data, less what it finds in paths of the current estimate.
 ---@param work mori.langevin.Work
----@return number change The root mean square of it, in standard errors.
-local function correct_once(work)
-  local h = work.sample.h
-  local model = as_system(work, h)
-  local paths = system.record(model, { start = system.within_bounds(model, work.starts), time = PATH_LENGTH * h, sample = h, seed = 1 })
+---@return mori.langevin.Rows gap
+---@return number size Its root mean square, in standard errors.
+local function discrepancy(work)
+  local sample = work.sample
+  local model = as_system(work, sample.h)
+  local paths = system.record(model,
+    { start = system.within_bounds(model, work.starts), time = PATH_LENGTH * sample.h, sample = sample.h, seed = 1 })
   for i, x in ipairs(paths) do
-    paths[i] = series.samples{ series = x, dt = h, period = work.sample.variables[i].period }
+    paths[i] = series.samples{ series = x, dt = sample.h, period = sample.variables[i].period }
   end
-  local echo = assert(regression.fit(work.problem, 
-    { variables = paths, lag = 1, h = h, centres = work.sample.centres, spreads = work.sample.spreads }, 1))
-  local rows, sum, count = {}, 0, 0
+  local echo = assert(regression.first(work.problem,
+    { variables = paths, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads }))
+  local gap, sum, count = {}, 0, 0
   for _, part in ipairs(PARTS) do
-    local used = part == "noise" and mori.maximum(work.rows.noise, 0) or work.rows[part]
-    rows[part] = work.found.rows[part] - (echo.rows[part] - used)
-    if not (part == "noise" and work.problem.noise) then
-      local own_sum, own_count = squared_distance(work.covariances[part], rows[part] - work.rows[part])
-      sum, count = sum + own_sum, count + own_count
+    gap[part] = work.found.rows[part] - echo.rows[part]
+    if part == "noise" then
+      gap.noise = work.problem.noise and 0 * gap.noise or gap.noise - mori.minimum(work.rows.noise, 0)
     end
+    local own_sum, own_count = squared_distance(work.covariances[part], gap[part])
+    sum, count = sum + own_sum, count + own_count
   end
-  work.rows = rows
-  return math.sqrt(sum / count)
+  return gap, math.sqrt(sum / count)
 end
 
+---@param rows mori.langevin.Rows
+---@param gap mori.langevin.Rows
+---@param share number
+---@return mori.langevin.Rows
+local function moved(rows, gap, share)
+  local sum = {}
+  for part, values in pairs(rows) do
+    sum[part] = values + share * gap[part]
+  end
+  return sum
+end
+
+---Moves the estimate by the discrepancy until none is left. A move that makes it worse is halved.
 ---@param work mori.langevin.Work
+---@return boolean settled If not, what is left is added to the errors.
 local function correct(work)
   local independent = work.found.windows / work.sample.lag
   local simulated = math.min(math.max(2 * independent, FEWEST_SIMULATED), MOST_SIMULATED)
@@ -230,17 +258,29 @@ local function correct(work)
   for part, covariance in pairs(work.covariances) do
     work.covariances[part] = covariance * (1 + independent / simulated)
   end
-  local change
+  local best, share = { size = math.huge }, 1
   for _ = 1, MOST_ROUNDS do
-    change = correct_once(work)
-    if change < 1 then
-      return
+    local gap, size = discrepancy(work)
+    if size < best.size then
+      best = { rows = work.rows, gap = gap, size = size }
+    else
+      share = share / 2
+    end
+    work.rows = moved(best.rows, best.gap, share)
+    if os.getenv"V" then print(size,work.rows.diffusion[1][1]) end
+    if best.size < 1 then
+      return true
     end
   end
-  if not (change < UNSETTLED) then
+  if not (best.size < UNSETTLED) then
     door.fail("the fit does not settle: a lag of %g is too long for these dynamics, or the terms do not suit them. "
       .. "Sample faster, or fit other terms.", work.sample.h)
   end
+  work.rows = best.rows
+  for part, covariance in pairs(work.covariances) do
+    work.covariances[part] = covariance * (1 + best.size ^ 2)
+  end
+  return false
 end
 
 ---Drops the terms that the data do not ask for, and says whether there were any.
@@ -290,14 +330,13 @@ function several.fit(options)
   local work = { problem = problem, sample = windows.at_lag(problem, variables, math.min(lag, variables[1].longest)) }
   local selected = { drift = options.sparse or options.sparse == nil and not options.drift, diffusion = options.sparse }
 
+  choose_guide(problem, work.sample)
   regress(work)
   if prune(work, selected) then
     regress(work)
   end
-  correct(work)
-  while prune(work, selected) do
+  while correct(work) and prune(work, selected) do
     regress(work)
-    correct(work)
   end
 
   local model = as_system(work, variables[1].dt)
