@@ -110,7 +110,8 @@ local function local_scatter(problem, h, now, later)
       local same, next_to = now[i] * now[j] + later[i] * later[j], now[i] * later[j] + later[i] * now[j]
       local blur = i ~= j and 0 or problem.noise and problem.noise ^ 2 / unit or (m[1] * next_to - m[2] * same) / determinant
       local D = (same / 2 - s[1] * blur) * (h / m[1])
-      diffusion[i * (i - 1) // 2 + j], shared[i][j] = D, m[3] * D + s[3] * h * blur
+      local steady = type(blur) == "number" and blur or blur:mean()
+      diffusion[i * (i - 1) // 2 + j], shared[i][j] = D, m[3] * D + s[3] * h * steady
       shared[j][i] = shared[i][j]
       noise[i] = i == j and blur * unit or 0
     end

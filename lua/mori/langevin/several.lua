@@ -3,9 +3,9 @@
 ---A regression gives a first estimate. The same regression on paths of that estimate, sampled and
 ---blurred as the data were, shows its bias, which is taken off until the two agree.
 local basis = require "mori.langevin.basis"
+local correction = require "mori.langevin.correction"
 local door = require "mori.door"
 local library = require "mori.langevin.library"
-local mori = require "mori"
 local regression = require "mori.langevin.regression"
 local series = require "mori.series"
 local sparse = require "mori.langevin.sparse"
@@ -14,14 +14,9 @@ local windows = require "mori.langevin.windows"
 
 local several = {}
 
-local PARTS = regression.PARTS
 ---A lag will do if noise is less than QUIET of the residuals and their memory less than WHITE. Longer
 ---lags are tried for as long as the state persists over one by more than WEAK.
 local QUIET, WHITE, WEAK = 0.6, 0.03, 0.55
-local FEWEST_SIMULATED, MOST_SIMULATED, PATH_LENGTH = 50000, 2000000, 24
-local MOST_ROUNDS, UNSETTLED = 8, 10
----Walls stand this share of the data's range beyond it, and for a velocity within so many deviations.
-local MARGIN, FASTEST = 0.1, 5
 local STORED_STARTS = 512
 ---The state turns through about this angle in a step of a simulation.
 local TURN_A_STEP = 0.08
@@ -51,18 +46,21 @@ function several.read(options)
   return list, names
 end
 
----@param rows integer
----@param entries table
----@return integer[][]
-local function keep_all(rows, entries)
-  local kept = {}
-  for row = 1, rows do
-    kept[row] = {}
-    for k = 1, #entries do
-      kept[row][k] = k
+---@param problem mori.langevin.Problem
+---@return mori.langevin.Problem
+local function keep_all(problem)
+  local n = #problem.names
+  problem.kept = {}
+  for part, entries in pairs(problem.libraries) do
+    problem.kept[part] = {}
+    for row = 1, part == "diffusion" and n * (n + 1) // 2 or n do
+      problem.kept[part][row] = {}
+      for k = 1, #entries do
+        problem.kept[part][row][k] = k
+      end
     end
   end
-  return kept
+  return problem
 end
 
 ---@param variables mori.Series[]
@@ -80,11 +78,9 @@ local function pose(variables, names, options)
   end
   local drift = library.chosen(options.drift, state, "drift")
   local diffusion = library.chosen(options.diffusion, state, "diffusion")
-  return {
+  return keep_all{
     order = order, names = names, moved = moved, velocities = velocities, state = state, noise = options.noise,
     libraries = { drift = drift, diffusion = diffusion, noise = library.CONSTANT },
-    kept = { drift = keep_all(n, drift), diffusion = keep_all(n * (n + 1) // 2, diffusion),
-      noise = keep_all(n, library.CONSTANT) },
   }
 end
 
@@ -116,16 +112,6 @@ local function choose_lag(problem, variables)
   end
   return best
 end
-
----A fit in progress.
----@class mori.langevin.Work
----@field problem mori.langevin.Problem
----@field sample mori.langevin.Sample
----@field found mori.langevin.Regression Of the data.
----@field covariances table<mori.langevin.Part, mori.Array>
----@field rows mori.langevin.Rows The estimate so far.
----@field starts table<string, mori.Array>
----@field step number That of a simulation.
 
 ---Where a rough polynomial is so wild that it adds to the residuals, its linear part serves better.
 ---@param problem mori.langevin.Problem
@@ -163,126 +149,6 @@ local function regress(work)
   end
 end
 
----Walls keep a path from following a polynomial to where no data vouch for it.
----@param work mori.langevin.Work
----@return table<string, number[]>
-local function walls(work)
-  local problem, bounds = work.problem, {}
-  local state = system.names_of(problem.state)
-  local in_drift = library.degrees(problem.libraries.drift, work.rows.drift, state)
-  local in_diffusion = library.degrees(problem.libraries.diffusion, work.rows.diffusion, state)
-  for k, name in ipairs(state) do
-    local s = work.sample.variables[k]
-    if s and s.period then
-      bounds[name] = { s:range() }
-    elseif (in_drift[name] or 0) > 1 or in_diffusion[name] then
-      local low, high = s and s.min or work.starts[name]:min(), s and s.max or work.starts[name]:max()
-      local margin, reach = MARGIN * (high - low), s and math.huge or FASTEST * work.sample.spreads[name]
-      local centre = work.sample.centres[name]
-      bounds[name] = { math.max(low - margin, centre - reach), math.min(high + margin, centre + reach) }
-    end
-  end
-  return bounds
-end
-
----@param work mori.langevin.Work
----@param dt number
----@return mori.langevin.System
-local function as_system(work, dt)
-  local model = system.new(work.problem, work.rows, work.covariances, dt)
-  model.bounds, model.step = walls(work), work.step
-  return model
-end
-
----@param covariance mori.Array [row][entry][entry]
----@param change mori.Array [row][entry]
----@return number sum Of the squared changes, in standard errors.
----@return integer count
-local function squared_distance(covariance, change)
-  local sum, count = 0, 0
-  for row, own in ipairs(covariance) do
-    for k, variance in ipairs(mori.linalg.diag(own)) do
-      if variance > 0 then
-        sum, count = sum + change[row][k] ^ 2 / variance, count + 1
-      end
-    end
-  end
-  return sum, count
-end
-
----What the regression finds in the data, less what it finds in paths of the current estimate.
----@param work mori.langevin.Work
----@return mori.langevin.Rows gap
----@return number size Its root mean square, in standard errors.
-local function discrepancy(work)
-  local sample = work.sample
-  local model = as_system(work, sample.h)
-  local paths = system.record(model,
-    { start = system.within_bounds(model, work.starts), time = PATH_LENGTH * sample.h, sample = sample.h, seed = 1 })
-  for i, x in ipairs(paths) do
-    paths[i] = series.samples{ series = x, dt = sample.h, period = sample.variables[i].period }
-  end
-  local echo = assert(regression.first(work.problem,
-    { variables = paths, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads }))
-  local gap, sum, count = {}, 0, 0
-  for _, part in ipairs(PARTS) do
-    gap[part] = work.found.rows[part] - echo.rows[part]
-    if part == "noise" then
-      gap.noise = work.problem.noise and 0 * gap.noise or gap.noise - mori.minimum(work.rows.noise, 0)
-    end
-    local own_sum, own_count = squared_distance(work.covariances[part], gap[part])
-    sum, count = sum + own_sum, count + own_count
-  end
-  return gap, math.sqrt(sum / count)
-end
-
----@param rows mori.langevin.Rows
----@param gap mori.langevin.Rows
----@param share number
----@return mori.langevin.Rows
-local function moved(rows, gap, share)
-  local sum = {}
-  for part, values in pairs(rows) do
-    sum[part] = values + share * gap[part]
-  end
-  return sum
-end
-
----Moves the estimate by the discrepancy until none is left. A move that makes it worse is halved.
----@param work mori.langevin.Work
----@return boolean settled If not, what is left is added to the errors.
-local function correct(work)
-  local independent = work.found.windows / work.sample.lag
-  local simulated = math.min(math.max(2 * independent, FEWEST_SIMULATED), MOST_SIMULATED)
-  work.starts = windows.states(work.problem, work.sample, math.ceil(simulated / PATH_LENGTH))
-  for part, covariance in pairs(work.covariances) do
-    work.covariances[part] = covariance * (1 + independent / simulated)
-  end
-  local best, share = { size = math.huge }, 1
-  for _ = 1, MOST_ROUNDS do
-    local gap, size = discrepancy(work)
-    if size < best.size then
-      best = { rows = work.rows, gap = gap, size = size }
-    else
-      share = share / 2
-    end
-    work.rows = moved(best.rows, best.gap, share)
-    if os.getenv"V" then print(size,work.rows.diffusion[1][1]) end
-    if best.size < 1 then
-      return true
-    end
-  end
-  if not (best.size < UNSETTLED) then
-    door.fail("the fit does not settle: a lag of %g is too long for these dynamics, or the terms do not suit them. "
-      .. "Sample faster, or fit other terms.", work.sample.h)
-  end
-  work.rows = best.rows
-  for part, covariance in pairs(work.covariances) do
-    work.covariances[part] = covariance * (1 + best.size ^ 2)
-  end
-  return false
-end
-
 ---Drops the terms that the data do not ask for, and says whether there were any.
 ---@param work mori.langevin.Work
 ---@param parts table<mori.langevin.Part, boolean>
@@ -304,6 +170,27 @@ local function prune(work, parts)
     end
   end
   return dropped
+end
+
+---Fits, and drops terms until all that are left are needed. A selection rests on the errors, and those
+---hold only if the fit settles; so it says whether its result stands.
+---@param work mori.langevin.Work
+---@param parts table<mori.langevin.Part, boolean>
+---@return boolean
+local function select_terms(work, parts)
+  regress(work)
+  local dropped = prune(work, parts)
+  repeat
+    if dropped then
+      regress(work)
+    end
+    correction.apply(work)
+    if not work.settled then
+      return not dropped
+    end
+    dropped = prune(work, parts)
+  until not dropped
+  return true
 end
 
 ---@param options mori.langevin.Fit
@@ -331,15 +218,14 @@ function several.fit(options)
   local selected = { drift = options.sparse or options.sparse == nil and not options.drift, diffusion = options.sparse }
 
   choose_guide(problem, work.sample)
-  regress(work)
-  if prune(work, selected) then
-    regress(work)
-  end
-  while correct(work) and prune(work, selected) do
-    regress(work)
+  if not select_terms(work, selected) then
+    local full = { problem = keep_all(problem), sample = work.sample }
+    regress(full)
+    correction.apply(full)
+    work = (full.settled or full.distance < work.distance) and full or work
   end
 
-  local model = as_system(work, variables[1].dt)
+  local model = correction.system(work, work.rows, variables[1].dt)
   model.lags, model.starts = { lag }, system.within_bounds(model, windows.states(problem, work.sample, STORED_STARTS))
   model.samples, system.data[model] = variables[1].count, variables
   return model

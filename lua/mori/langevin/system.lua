@@ -30,6 +30,7 @@ local system = {}
 ---@field lags integer[] The first is the shortest lag, in samples, at which the equation should hold.
 ---@field dt number
 ---@field samples integer
+---@field settled? boolean False if no equation of these terms gave back the increments of the data; the errors then include the gap.
 ---@field shape? { latent: mori.Array, values: mori.Array } If it is there, what is measured is this function of x.
 ---@field package layout mori.langevin.Layout
 ---@field package rows mori.langevin.Rows
@@ -313,6 +314,7 @@ function system.describe(self)
       format.noise(self.noise[name], self.noise_error[name]))
   end
   lines[#lines + 1] = self.shape and "  what is measured is the function `shape` of x, which gives it its density" or nil
+  lines[#lines + 1] = self.settled == false and "  no equation of these terms gives back the increments of the data; the errors are widened" or nil
   lines[#lines + 1] = ("  from %d samples, at lags from %.4g"):format(self.samples, self.lags[1] * self.dt)
   return table.concat(lines, "\n")
 end

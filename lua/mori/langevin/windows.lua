@@ -47,16 +47,14 @@ local function as_chunk(problem, sample, samples)
       target[i] = velocity and (rates[k + 1] - rates[k]) / sample.h or rates[k]
     end
     for k, state in ipairs(chunk.states) do
-      state[name] = x[k + problem.order - 1]
+      state[name] = x[k]
       if velocity then
-        state[velocity] = (rates[k] + rates[k + 1]) / 2
+        -- The noise of the mean of three positions is not correlated with that of their second difference.
+        state[name] = x[k + 1] + chunk.targets[k][i] * (sample.h ^ 2 / 3)
+        state[velocity], chunk.before[velocity] = (rates[k] + rates[k + 1]) / 2, rates[1]
       end
     end
-    chunk.before[name] = x[1]
-    if velocity then
-      -- The noise of the mean of three positions is not correlated with that of their second difference.
-      chunk.before[name], chunk.before[velocity] = x[2] + chunk.targets[1][i] * (sample.h ^ 2 / 3), rates[1]
-    end
+    chunk.before[name] = chunk.states[1][name]
   end
   return chunk
 end

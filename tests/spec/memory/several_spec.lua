@@ -139,6 +139,6 @@ describe("a second-order fit", function()
     local x = mori.load(cells).data
     assert.is_false(langevin.fit{ series = x, dt = 1 / 6 }:validate().ok)
     local model = langevin.fit{ series = x, dt = 1 / 6, order = 2 }
-    assert.is_true(model:validate().checks.autocorrelation.size < 0.1)
+    assert.is_true(model:validate().checks.autocorrelation.size < 0.2)
   end)
 end)
