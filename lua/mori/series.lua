@@ -208,21 +208,21 @@ function series.short_way(differences, period)
 end
 
 ---The same tracks with other values.
----@package
 ---@param values mori.Array
----@param period? number
+---@param period? mori.Positive
 ---@return mori.Series
 function Series:with(values, period)
   return new{ values = values, tracks = self.tracks, ends = self.ends, dt = self.dt, period = period }
 end
 
 ---Where a track lies among the values.
----@package
----@param k integer
+---@param k mori.Index
 ---@return integer first
 ---@return integer last
 function Series:span(k)
-  if not self.ends then
+  if k > self.tracks then
+    door.fail("there is no track %d among %d.", k, self.tracks)
+  elseif not self.ends then
     return (k - 1) * self.longest + 1, k * self.longest
   end
   return k > 1 and math.floor(self.ends[k - 1]) + 1 or 1, math.floor(self.ends[k])
@@ -232,23 +232,18 @@ end
 ---@param k mori.Index
 ---@return mori.Array
 function Series:track(k)
-  if k > self.tracks then
-    door.fail("there is no track %d among %d.", k, self.tracks)
-  end
   local first, last = self:span(k)
   return last >= first and self.values:slice{ first, last } or mori.zeros(0)
 end
 
 ---x[t + lag] - x[t], the short way round, and NaN where there is no such pair.
----@package
----@param lag integer
+---@param lag mori.Count
 ---@return mori.Series
 function Series:increments(lag)
   return self:with(native.increments(self, lag))
 end
 
 ---An angle with its whole turns put back. A gap then ends a track.
----@package
 ---@return mori.Series
 function Series:unwrapped()
   if not self.period then
@@ -258,8 +253,8 @@ function Series:unwrapped()
   return new{ values = values, ends = ends, dt = self.dt }
 end
 
----@package
----@param stride integer
+---Every so many samples of each track.
+---@param stride mori.Count
 ---@return mori.Series
 function Series:thinned(stride)
   if stride == 1 then
@@ -270,7 +265,6 @@ function Series:thinned(stride)
 end
 
 ---The range to bin over: that of the samples, or for an angle one period around them.
----@package
 ---@return number low
 ---@return number high
 function Series:range()

@@ -19,7 +19,6 @@ local correction = {}
 ---@field starts mori.langevin.State
 ---@field step number That of a simulation.
 ---@field settled boolean Whether no discrepancy was left.
----@field distance number Of its long paths from the data, if it did not settle.
 
 ---The coefficients of one row that may vary, as the regression's plus `root` times independent unit errors.
 ---@class mori.langevin.Axes
@@ -122,8 +121,8 @@ local function discrepancy(work, axes, place)
   for i, x in ipairs(paths) do
     paths[i] = series.samples{ series = x, dt = sample.h, period = sample.variables[i].period }
   end
-  local echo = assert(regression.first(work.problem,
-    { variables = paths, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads })).rows
+  local echo = assert(regression.fit(work.problem,
+    { variables = paths, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads }, work.found.guess)).rows
   -- A variance below zero is simulated as none.
   echo.noise = echo.noise + mori.minimum(rows.noise, 0)
   local gap = mori.zeros(#place)
@@ -133,12 +132,12 @@ local function discrepancy(work, axes, place)
   return gap
 end
 
----How far the mean square displacements of long paths lie from the data's, as a mean squared logarithm.
+---How far the mean square displacements of long paths lie from the data's, as the logarithm of a ratio.
 ---@param work mori.langevin.Work
 ---@param rows mori.langevin.Rows
 ---@return number
-local function long_run_distance(work, rows)
-  local sample, sum = work.sample, 0
+function correction.distance(work, rows)
+  local sample, worst = work.sample, 0
   local model = correction.system(work, rows, sample.h)
   local starts = system.within_bounds(model, windows.states(work.problem, sample, LONG_PATHS))
   local paths = system.record(model, { start = starts, time = 4 * LONG_LAGS * sample.h, sample = sample.h, seed = 1 })
@@ -147,10 +146,9 @@ local function long_run_distance(work, rows)
     local last = math.min(LONG_LAGS, data.longest - 1)
     local ratio = mori.msd{ series = x, dt = sample.h, period = sample.variables[i].period or false, lags = last }.values
       / mori.msd{ series = data, lags = last }.values
-    local logarithms = mori.log(ratio:select(ratio:isfinite()))
-    sum = sum + (logarithms * logarithms / mori.range(1, #logarithms)):sum()
+    worst = math.max(worst, mori.where(ratio:isfinite(), mori.log(ratio):abs(), 0):max())
   end
-  return sum
+  return worst
 end
 
 ---@alias mori.langevin.Round { place: mori.Array, gap: mori.Array, size: number }
@@ -181,12 +179,11 @@ end
 ---@param rounds mori.langevin.Round[]
 ---@return mori.langevin.Round
 local function nearest(work, axes, rounds)
-  local best = rounds[1]
-  work.distance = math.huge
+  local best, least = rounds[1], math.huge
   for _, round in ipairs(rounds) do
-    local distance = long_run_distance(work, rows_at(work, axes, round.place))
-    if distance < work.distance then
-      best, work.distance = round, distance
+    local distance = correction.distance(work, rows_at(work, axes, round.place))
+    if distance < least then
+      best, least = round, distance
     end
   end
   return best

@@ -24,8 +24,6 @@ local Memory = door.class("mori.langevin.Memory", { version = 1, parent = "mori.
 local USUAL_HIDDEN, MOST_HIDDEN = 5, 12
 ---Hidden variables are added until the mismatch is below GOOD. Failing that, each must earn its place.
 local GOOD, WORTHWHILE = 0.015, 0.8
----Noise that makes less than this share of the first displacement is taken to be none.
-local NO_NOISE = 0.03
 local KERNEL_POINTS = 512
 ---The density of a series that relaxes fewer times than this is too rough to give a shape.
 local FEWEST_RELAXATIONS = 500
@@ -143,11 +141,7 @@ function langevin.memory(options)
   local record = hidden.read(options)
   local g, dt, order = shape_of(record), record.series.dt, record.order
   local target = target_of(record, g, options.noise)
-  local found = search(target, options.hidden)
-  if target.noise == "free" and 2 * modes.process(target, found).noise < NO_NOISE * target.curve.values[1] then
-    target.noise = 0
-    found = modes.refine(target, found)
-  end
+  local found = modes.without_faint_noise(target, search(target, options.hidden))
 
   local size, names = modes.size(found.kinds), order == 1 and { "x" } or { "x", "v" }
   for k = 1, size - 1 do

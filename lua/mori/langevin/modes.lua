@@ -32,6 +32,8 @@ local modes = {}
 local PARAMETERS = { decay = 2, smooth = 3, oscillator = 4 }
 ---No displacement is trusted to better than this share, since no model is exact.
 local FLOOR = 0.01
+---A share of the first displacement.
+local FAINT = 0.03
 ---Rates lie between SLOWEST over the last lag and FASTEST over the first.
 local SLOWEST, FASTEST = 0.01, 8
 local TRIED_RATES = 5
@@ -137,7 +139,8 @@ function modes.refine(target, guess, values)
     end
     local predicted, variance = predict(target, { kinds = guess.kinds, parameters = parameters:totable() })
     local total = target.variance and math.log(math.abs(variance) / target.variance) / FLOOR or 0
-    return mori.concat{ mori.log(mori.maximum(predicted / values, 1e-30)) * weights, { total } }
+    local misses = mori.log(mori.maximum(predicted / values, 1e-30))
+    return mori.concat{ misses * weights, { total } }
   end
   local result = numerics.least_squares(residuals, mori.array(guess.parameters), { iterations = 60, tol = 1e-5 })
   return { kinds = guess.kinds, parameters = result.parameters:totable(), cost = result.cost }
@@ -157,6 +160,18 @@ local function extended(target, found, kind, at)
   table.move(found.parameters, 1, #found.parameters, #guess.parameters + 1, guess.parameters)
   guess.parameters[#guess.parameters] = target.noise == "signed" and 1 or 0.3
   return guess
+end
+
+---Fits again with no noise, for good, if the noise that was found is too faint to be told from a misfit.
+---@param target mori.langevin.Target
+---@param found mori.langevin.Modes
+---@return mori.langevin.Modes
+function modes.without_faint_noise(target, found)
+  if target.noise ~= "free" or 2 * modes.process(target, found).noise >= FAINT * target.curve.values[1] then
+    return found
+  end
+  target.noise = 0
+  return modes.refine(target, found)
 end
 
 modes.NONE = { kinds = {}, parameters = { 0 } }

@@ -47,17 +47,19 @@ function several.read(options)
 end
 
 ---@param problem mori.langevin.Problem
+---@param degree number The highest of the drift.
 ---@return mori.langevin.Problem
-local function keep_all(problem)
+local function keep_all(problem, degree)
   local n = #problem.names
   problem.kept = {}
   for part, entries in pairs(problem.libraries) do
     problem.kept[part] = {}
     for row = 1, part == "diffusion" and n * (n + 1) // 2 or n do
-      problem.kept[part][row] = {}
-      for k = 1, #entries do
-        problem.kept[part][row][k] = k
+      local kept = {}
+      for k, entry in ipairs(entries) do
+        kept[#kept + 1] = (part ~= "drift" or library.degree(entry) <= degree) and k or nil
       end
+      problem.kept[part][row] = kept
     end
   end
   return problem
@@ -78,10 +80,10 @@ local function pose(variables, names, options)
   end
   local drift = library.chosen(options.drift, state, "drift")
   local diffusion = library.chosen(options.diffusion, state, "diffusion")
-  return keep_all{
+  return keep_all({
     order = order, names = names, moved = moved, velocities = velocities, state = state, noise = options.noise,
     libraries = { drift = drift, diffusion = diffusion, noise = library.CONSTANT },
-  }
+  }, math.huge)
 end
 
 ---The shortest lag at which the motion outweighs the noise and the kicks are white. Failing that, the
@@ -193,6 +195,27 @@ local function select_terms(work, parts)
   return true
 end
 
+---Of a selection that did not settle, all the terms, and those of lower degrees: the fit whose long paths
+---come nearest to the data.
+---@param work mori.langevin.Work
+---@return mori.langevin.Work
+local function nearest_degree(work)
+  local best, least, tried = work, correction.distance(work, work.rows), 0
+  for _, degree in ipairs{ 1, 3, math.huge } do
+    local whole = { problem = keep_all(work.problem, degree), sample = work.sample }
+    if #work.problem.kept.drift[1] > tried then
+      tried = #work.problem.kept.drift[1]
+      regress(whole)
+      correction.apply(whole)
+      local distance = correction.distance(whole, whole.rows)
+      if distance < least then
+        best, least = whole, distance
+      end
+    end
+  end
+  return best
+end
+
 ---@param options mori.langevin.Fit
 local function refuse_unused(options)
   for _, key in ipairs{ "force", "bins", "method" } do
@@ -219,10 +242,7 @@ function several.fit(options)
 
   choose_guide(problem, work.sample)
   if not select_terms(work, selected) then
-    local full = { problem = keep_all(problem), sample = work.sample }
-    regress(full)
-    correction.apply(full)
-    work = (full.settled or full.distance < work.distance) and full or work
+    work = nearest_degree(work)
   end
 
   local model = correction.system(work, work.rows, variables[1].dt)

@@ -53,7 +53,7 @@ local function split(record, width, noise)
       NARROWEST * s.dt, WIDEST_SHARE * record.curve.lags[#record.curve.lags] * s.dt)
   end
   local function part(target, kind)
-    return { target = target, found = modes.add(target, modes.NONE, kind) }
+    return { target = target, found = modes.without_faint_noise(target, modes.add(target, modes.NONE, kind)) }
   end
   return {
     fast = part({ curve = fast, order = 1, noise = noise and noise ^ 2 or "free" }, record.order == 2 and "smooth" or "decay"),

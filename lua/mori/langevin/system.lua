@@ -32,13 +32,13 @@ local system = {}
 ---@field samples integer
 ---@field settled? boolean False if no equation of these terms gave back the increments of the data; the errors then include the gap.
 ---@field shape? { latent: mori.Array, values: mori.Array } If it is there, what is measured is this function of x.
----@field package layout mori.langevin.Layout
----@field package rows mori.langevin.Rows
----@field package covariances table<string, mori.Array> [row][entry][entry]
----@field package starts table<string, mori.Array> Typical states, or one from which to settle.
----@field package period? number Of an angle that was unwrapped for the fit.
----@field package step? number That of a simulation, unless it is exact.
----@field package settle? number A time in which hidden variables forget their start.
+---@field layout mori.langevin.Layout
+---@field rows mori.langevin.Rows
+---@field covariances table<string, mori.Array> [row][entry][entry]
+---@field starts table<string, mori.Array> Typical states, or one from which to settle.
+---@field period? number Of an angle that was unwrapped for the fit.
+---@field step? number That of a simulation, unless it is exact.
+---@field settle? number A time in which hidden variables forget their start.
 local System = door.class("mori.langevin.System", { version = 1 })
 
 ---The series that each system was fitted to. They are no field, so that a stored system is small.
@@ -319,6 +319,9 @@ function system.describe(self)
   return table.concat(lines, "\n")
 end
 
-System.__tostring = system.describe
+---@return string
+function System:__tostring()
+  return system.describe(self)
+end
 
 return system

@@ -59,9 +59,9 @@ return mori.recipe{
     local scan = mori.langevin.scan{ series = angles, order = 2, widths = p.widths }
     local models = { { single, label = "one variable" } }
     out:print("     width   mismatch of the mean square displacement")
-    for _, model in ipairs(scan) do
+    for k, model in ipairs(scan) do
       out:print(("%10.4g   %.3f%s"):format(model.width, model.mismatch, model == scan.best and "   (best)" or ""))
-      if model == scan.best or model == scan[1] or model == scan[#scan] then
+      if model == scan.best or scan[k + 4] == scan.best then
         table.insert(models, model == scan.best and 2 or #models + 1, { model, label = ("σ = %.3g"):format(model.width) })
       end
     end

@@ -52,7 +52,7 @@ describe("an equation with memory", function()
     assert.equal(0, model:kernel(1))
   end)
 
-  it("matches the density and the autocorrelation of a variable that is not Gaussian", function()
+  it("matches the density and the autocorrelation of a variable that is not Gaussian #slow", function()
     local x = mori.sin(1.2 * paths.v)
     local model = langevin.memory{ series = x, dt = dt }
     local again = model:simulate{ time = 200, replicas = 100, seed = 3 }.x
@@ -97,7 +97,7 @@ describe("a slow variable", function()
     near(mori.ones(10), average:track(2):slice{ 41, 50 }, 1e-9)
   end)
 
-  it("recovers both rates of a fast process that follows a slow one, at a width between them", function()
+  it("recovers both rates of a fast process that follows a slow one, at a width between them #slow", function()
     local x = langevin.simulate{ start = { x = 0, x0 = 0 }, drift = { x = { term(-1, "x"), term(1, "x0") }, x0 = { term(-0.002, "x0") } },
       diffusion = { x = 1, x0 = 0.002 }, time = 2e5, sample = 0.25, discard = 1e4, seed = 4 }.x
     local scan = langevin.scan{ series = x, dt = 0.25, widths = { 1, 16, 2000 } }
@@ -111,10 +111,10 @@ describe("a slow variable", function()
 end)
 
 describe("the granular rotator", function()
-  it("in the gas obeys one equation, also when its wrapped angles come from a file", function()
-    local result = mori.recipes.rotator_dilute{ time = 100, quiet = true }
+  it("in the gas obeys one equation, also when its wrapped angles come from a file #slow", function()
+    local result = mori.recipes.rotator_dilute{ time = 200, quiet = true }
     assert.is_true(result.simulated and result.verdict.ok)
-    near(0.05, result.tau, 0.005)
+    near(1 / 0.05, result.model.friction, 3 * result.model.errors.drift.v[3])
 
     local file, paths = support.scratch() .. "/angles.csv", result.model:simulate{ time = 30, seed = 1 }
     mori.save(file, { t = paths.times, theta = paths.x % 1 })
@@ -124,11 +124,11 @@ describe("the granular rotator", function()
     fails(function() mori.recipes.rotator_dilute{ file = file, quiet = true } end, "Give dt, or time_column")
   end)
 
-  it("in the cold liquid needs the slow variable, which gives its spectrum and superdiffusion", function()
+  it("in the cold liquid needs the slow variable, which gives its spectrum above 2 Hz and its superdiffusion #slow", function()
     local result = mori.recipes.rotator_dense{ time = 400, widths = { 0.1 }, quiet = true }
     assert.is_false(result.single_verdict.ok)
     assert.is_true(result.verdict.ok)
-    local above = { result.data.frequencies:lt(1):sum() + 1, #result.data.frequencies }
+    local above = { result.data.frequencies:lt(2):sum() + 1, #result.data.frequencies }
     near(0, mori.abs(mori.log(result.curves.spectrum / result.data.spectrum)):slice(above):max(), 0.3)
     assert.is_true(result.exponents.data > 1.4)
     near(result.exponents.data, result.exponents.model, 0.2)

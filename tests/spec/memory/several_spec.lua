@@ -29,7 +29,7 @@ describe("a fit of two variables", function()
     drift = { x = { term(-1, "x"), term(1, "y") }, y = { term(-0.5, "x"), term(-0.5, "y") } },
     diffusion = { x = { x = 1, y = 0.3 }, y = 0.5 }, time = 400, sample = 0.4, discard = 20, replicas = 100, seed = 1 }
   local data = { x = blurred(paths.x, 0.3, 0.05, 2), y = blurred(paths.y, 0.2, 0.05, 4) }
-  local model = langevin.fit{ series = data, dt = 0.4 }
+  local model = langevin.fit{ series = data, dt = 0.4, drift = "quadratic", diffusion = "constant", sparse = true }
 
   it("finds the drift, the diffusion matrix and the noise, through a coarse step and gaps", function()
     drift_is(model, "x", { x = -1, y = 1 })
@@ -92,7 +92,7 @@ describe("a fit of two variables", function()
   end)
 end)
 
-describe("a fit with an angle", function()
+describe("a fit with an angle #slow", function()
   it("finds its sinusoidal drift, and a diffusion that depends on it", function()
     local turn = 2 * math.pi
     local paths = langevin.simulate{ start = { a = 0, u = 0 }, period = { a = turn },
@@ -107,7 +107,7 @@ describe("a fit with an angle", function()
   end)
 end)
 
-describe("a second-order fit", function()
+describe("a second-order fit #slow", function()
   local function positions(force, sample, seed)
     return langevin.simulate{ start = { x = 1, v = 0 }, drift = { x = { term(1, "v") }, v = force }, diffusion = { v = 0.5 },
       time = 1000 * sample, sample = sample, discard = 20, replicas = 200, seed = seed }.x

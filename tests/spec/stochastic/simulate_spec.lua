@@ -118,6 +118,25 @@ describe("a nonlinear equation", function()
   end)
 end)
 
+describe("a function of an equation", function()
+  local function run(drift)
+    return simulate{ start = { x = 1 }, drift = { x = drift }, diffusion = {}, time = 1, sample = 1, dt = 0.01 }.x[2]
+  end
+
+  it("may simulate in its turn, and keep the state that it was given", function()
+    local kept
+    near(math.exp(-1), run(function(s)
+      kept = kept or s.x
+      return -s.x * simulate{ drift = 1, diffusion = 0, start = 0, time = 1, sample = 1 }.x[2]
+    end), 1e-4)
+    assert.equal(1, kept[1])
+  end)
+
+  it("may not yield", function()
+    assert.matches("yield", select(2, coroutine.resume(coroutine.create(run), coroutine.yield)))
+  end)
+end)
+
 describe("an equation that cannot be simulated", function()
   local cubic, pair = { { -1, { power = 3 } } }, { x = 0, y = 0 }
   for message, options in pairs{
