@@ -82,8 +82,8 @@ end
 ---@field lags mori.Array
 ---@field times mori.Array The lags as times.
 ---@field pairs mori.Array
----@field drift mori.Array <x(t + tau) - x(t) | x> / tau.
----@field diffusion mori.Array <(x(t + tau) - x(t))^2 | x> / (2 tau).
+---@field drift mori.Array The mean of x(t + tau) - x(t), over tau.
+---@field diffusion mori.Array The mean of its square, over 2 tau.
 ---@field drift_error mori.Array
 ---@field diffusion_error mori.Array
 

@@ -17,8 +17,10 @@ end
 for _, samples in ipairs{ 1e5, 1e6 } do
   local name = ("second order, %.0e samples"):format(samples)
   if harness.wanted(name) then
-    local x = langevin.simulate{ start = { x = 1, v = 0 }, diffusion = { v = 0.5 }, time = 0.2 * samples / 100, sample = 0.2,
-      drift = { x = { term(1, "v") }, v = { term(1, "x"), term(-1, "x", 3), term(-1, "v") } }, discard = 20, replicas = 100 }.x
+    local x = langevin.simulate{ start = { x = 1, v = 0 }, diffusion = { v = 0.5 }, time = 0.2 * samples / 100,
+      sample = 0.2,
+      drift = { x = { term(1, "v") }, v = { term(1, "x"), term(-1, "x", 3), term(-1, "v") } }, discard = 20, replicas =
+        100 }.x
     x = x + 0.02 * mori.random.normal{ shape = x.shape }
     local seconds, model = timed(function() return langevin.fit{ series = x, dt = 0.2, order = 2 } end)
     harness.row{ name = name, seconds = seconds, note = ("friction %.3f (1), D %.3f (0.5), noise %.4f (0.02)"):format(
@@ -27,7 +29,8 @@ for _, samples in ipairs{ 1e5, 1e6 } do
 end
 
 if harness.wanted "Eq. 27" then
-  local path = mori.chain.cosine{ sites = 2000, M = 200, m = 1, k = 2500 }:run{ beta = 1.04, time = 15, sample = 0.05, replicas = 512, seed = 1 }
+  local path = mori.chain.cosine{ sites = 2000, M = 200, m = 1, k = 2500 }:run{ beta = 1.04, time = 15, sample = 0.05,
+    replicas = 512, seed = 1 }
   local seconds, model = timed(function() return langevin.memory{ series = path.velocity, dt = 0.05 } end)
   local function autocorrelation(x)
     return mori.autocorrelation{ series = x, dt = 0.05, to = 10 }.values

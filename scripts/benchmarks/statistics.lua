@@ -11,11 +11,15 @@ end
 
 local STATISTICS = {
   { "moments", "moments, 1 lag", "NumPy bincount", function(x) return mori.moments{ series = x, dt = DT } end },
-  { "moments10", "moments, 10 lags", "NumPy bincount", function(x) return mori.moments{ series = x, dt = DT, lags = TEN_LAGS } end },
+  { "moments10", "moments, 10 lags", "NumPy bincount",
+    function(x) return mori.moments{ series = x, dt = DT, lags = TEN_LAGS } end },
   { "histogram", "histogram", "NumPy", function(x) return mori.histogram{ series = x } end },
-  { "correlation", "autocorrelation, 1000 lags", "SciPy fft", function(x) return mori.autocorrelation{ series = x, dt = DT, lags = 1000 } end },
-  { "msd", "displacement, 1000 lags", "SciPy fft", function(x) return mori.msd{ series = x, dt = DT, lags = 1000 } end },
-  { "spectrum", "spectrum, segments of 4096", "SciPy welch", function(x) return mori.spectrum{ series = x, dt = DT, segment = 4096 } end },
+  { "correlation", "autocorrelation, 1000 lags", "SciPy fft",
+    function(x) return mori.autocorrelation{ series = x, dt = DT, lags = 1000 } end },
+  { "msd", "displacement, 1000 lags", "SciPy fft",
+    function(x) return mori.msd{ series = x, dt = DT, lags = 1000 } end },
+  { "spectrum", "spectrum, segments of 4096", "SciPy welch",
+    function(x) return mori.spectrum{ series = x, dt = DT, segment = 4096 } end },
 }
 
 for _, samples in ipairs{ 1e4, 1e6, 1e7 } do
@@ -28,7 +32,8 @@ for _, samples in ipairs{ 1e4, 1e6, 1e7 } do
       harness.row{ name = case[2] .. ", " .. name, seconds = harness.time(function() return case[4](x) end),
         peer = case[3], peer_seconds = peer[case[1]] }
     end
-    harness.row{ name = "linear path, " .. name, seconds = harness.time(function() return ornstein_uhlenbeck(samples) end),
+    harness.row{ name = "linear path, " .. name,
+      seconds = harness.time(function() return ornstein_uhlenbeck(samples) end),
       peer = "SciPy lfilter", peer_seconds = peer.linear }
   end
 end
@@ -38,9 +43,11 @@ for _, replicas in ipairs{ 1, 1000, 10000 } do
   if harness.wanted("stepper, " .. name) then
     local peer = harness.peer("statistics_stepper.py", replicas) or {}
     for _, form in ipairs{ { "terms", DOUBLE_WELL }, { "function", function(x) return x - x * x * x end } } do
-      harness.row{ name = ("double well as %s, %s"):format(form[1], name), peer = "Heun in Python", peer_seconds = peer.heun,
+      harness.row{ name = ("double well as %s, %s"):format(form[1], name), peer = "Heun in Python",
+        peer_seconds = peer.heun,
         seconds = harness.time(function()
-          return mori.langevin.simulate{ drift = form[2], diffusion = 0.5, start = 1, time = 10, sample = 0.1, dt = DT, replicas = replicas }
+          return mori.langevin.simulate{ drift = form[2], diffusion = 0.5, start = 1, time = 10, sample = 0.1, dt = DT,
+            replicas = replicas }
         end) }
     end
   end

@@ -118,8 +118,9 @@ static int simulate(lua_State *L) {
   luaL_argcheck(L, start, 2, "a run needs a start");
   luaL_argcheck(L, !domains || (domains->shape[0] == start->shape[0] && domains->shape[1] == 3), 1,
                 "a domain is low, high and period");
-  mori_sde sde = {.variables = start->shape[0], .domains = domains ? domains->data : NULL,
- .lenient = mori_lua_boolean_field(L, 1, "lenient", false)};
+  mori_sde sde = {.variables = start->shape[0],
+                  .domains = domains ? domains->data : NULL,
+                  .lenient = mori_lua_boolean_field(L, 1, "lenient", false)};
   const mori_sde_run run = {.replicas = start->shape[1],
                             .samples = (size_t)mori_lua_integer_field(L, 2, "samples", 0),
                             .start = start->data,

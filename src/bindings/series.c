@@ -220,11 +220,17 @@ static int windows(lua_State *L) {
 }
 
 MORI_NATIVE(series) {
-  static const luaL_Reg functions[] = {
-      {"join", join},           {"summary", summary},     {"same_tracks", same_tracks},
-      {"find_grid", find_grid}, {"fill_grid", fill_grid}, {"thin", thin},
-      {"increments", increments}, {"unwrap", unwrap},     {"average", average},
-      {"windows", windows},     {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"join", join},
+                                       {"summary", summary},
+                                       {"same_tracks", same_tracks},
+                                       {"find_grid", find_grid},
+                                       {"fill_grid", fill_grid},
+                                       {"thin", thin},
+                                       {"increments", increments},
+                                       {"unwrap", unwrap},
+                                       {"average", average},
+                                       {"windows", windows},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

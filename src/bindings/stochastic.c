@@ -72,7 +72,9 @@ static int spectrum(lua_State *L) {
 static int block_mean(lua_State *L) {
   const mori_array *sums = mori_lua_dense(L, 1, MORI_REAL, MORI_ANY_RANK, "sums");
   const mori_array *weights = mori_lua_dense(L, 2, MORI_REAL, MORI_ANY_RANK, "weights");
-  luaL_argcheck(L, sums->rank >= 2 && sums->shape[0] > 0, 1, "sums come in blocks");
+  if (sums->rank < 2 || sums->shape[0] == 0) {
+    return luaL_argerror(L, 1, "sums come in blocks");
+  }
   const size_t blocks = sums->shape[0], count = mori_array_size(sums) / blocks;
   const size_t each = mori_array_size(weights) / blocks;
   luaL_argcheck(L, each == 1 || each == count, 2, "one weight a block, or one a sum");
@@ -86,9 +88,12 @@ static int block_mean(lua_State *L) {
 }
 
 MORI_NATIVE(stochastic) {
-  static const luaL_Reg functions[] = {{"histogram", histogram}, {"moments", moments},
-                                       {"correlate", correlate}, {"displacements", displacements},
-                                       {"spectrum", spectrum},   {"block_mean", block_mean},
+  static const luaL_Reg functions[] = {{"histogram", histogram},
+                                       {"moments", moments},
+                                       {"correlate", correlate},
+                                       {"displacements", displacements},
+                                       {"spectrum", spectrum},
+                                       {"block_mean", block_mean},
                                        {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;

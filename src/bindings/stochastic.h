@@ -9,7 +9,8 @@
  * alive. */
 mori_series mori_lua_series(lua_State *L, int index);
 
-/* The list at `index` as whole numbers that are not negative. Pushes one value, which holds them. */
+/* The list at `index` as whole numbers that are not negative. Pushes one value, which holds them.
+ */
 const size_t *mori_lua_sizes(lua_State *L, int index, const char *name, size_t *count);
 
 #endif

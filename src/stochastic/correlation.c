@@ -127,8 +127,8 @@ static mori_status sum_pairs(mori_context *ctx, lagged_job job) {
   MORI_TRY(mori_series_check(ctx, job.x));
   MORI_TRY(mori_lag_check(ctx, job.x, job.out.last));
   MORI_TRY(mori_blocks_check(ctx, job.out.blocks));
-  const int threads = (int)mori_fewer((size_t)mori_threads_for(ctx, 100.0 * (double)job.x->size),
-                                      job.out.blocks);
+  const int threads =
+      (int)mori_fewer((size_t)mori_threads_for(ctx, 100.0 * (double)job.x->size), job.out.blocks);
   MORI_POOL(pool, ctx);
   MORI_FOURIER(fourier);
   job.correlators =

@@ -183,9 +183,9 @@ static bool make_semidefinite(const mori_ensemble *e, double *d) {
   const bool valid = set_noise(e, w, d);
   for (size_t i = 0; !valid && i < n; i++) {
     for (size_t j = 0; j <= i; j++) {
-      d[i * (n + 1) + j] = d[j * (n + 1) + i] =
-          cblas_ddot((int)j + 1, w->root + mori_diffusion_output(n, i, 0) * w->stride, (int)w->stride,
-                     w->root + mori_diffusion_output(n, j, 0) * w->stride, (int)w->stride);
+      d[i * (n + 1) + j] = d[j * (n + 1) + i] = cblas_ddot(
+          (int)j + 1, w->root + mori_diffusion_output(n, i, 0) * w->stride, (int)w->stride,
+          w->root + mori_diffusion_output(n, j, 0) * w->stride, (int)w->stride);
     }
   }
   return valid;

@@ -39,8 +39,8 @@ static mori_status check_equation(mori_context *ctx, const mori_sde *sde) {
   for (size_t k = 0; k < sde->factor_count; k++) {
     if (!factor_is_valid(sde, &sde->factors[k])) {
       return mori_fail(ctx, MORI_INVALID,
-                       "factor %zu is not valid: a power runs from 1 to %d, and a grid rises", k + 1,
-                       MAX_POWER);
+                       "factor %zu is not valid: a power runs from 1 to %d, and a grid rises",
+                       k + 1, MAX_POWER);
     }
   }
   for (size_t k = 0; k < sde->term_count; k++) {
@@ -163,7 +163,7 @@ mori_status mori_sde_simulate(mori_context *ctx, const mori_sde *sde, mori_sde_r
                      .run = run,
                      .group_size = sde->field ? run.replicas : mori_fewer(GROUP, run.replicas),
                      .paths = paths};
-  e.groups = (run.replicas + e.group_size - 1) / e.group_size;
+  e.groups = sde->field ? 1 : (run.replicas + GROUP - 1) / GROUP;
   e.threads = (int)mori_fewer((size_t)ctx->threads, e.groups);
   MORI_POOL(pool, ctx);
   e.run.start = wrapped_starts(&pool, sde, run);

@@ -88,10 +88,11 @@ bool mori_next_piece(const mori_context *ctx, mori_piece *piece, size_t most) {
 mori_status mori_lag_check(mori_context *ctx, const mori_series *x, size_t lag) {
   const size_t longest = mori_longest_track(x);
   if (lag >= longest) {
-    return mori_fail(ctx, MORI_INVALID,
-                     "a lag of %zu samples does not fit in the series, whose longest track has %zu. "
-                     "Take a shorter lag.",
-                     lag, longest);
+    return mori_fail(
+        ctx, MORI_INVALID,
+        "a lag of %zu samples does not fit in the series, whose longest track has %zu. "
+        "Take a shorter lag.",
+        lag, longest);
   }
   return MORI_OK;
 }
@@ -124,7 +125,8 @@ void mori_block_mean(size_t blocks, const double *sums, size_t stride, const dou
   }
   *mean = weight > 0 ? sum / weight : NAN;
   for (size_t block = 0; block < blocks; block++) {
-    const double residual = (sums[block * stride] - *mean * weights[block * weight_stride]) / weight;
+    const double residual =
+        (sums[block * stride] - *mean * weights[block * weight_stride]) / weight;
     scatter += residual * residual;
   }
   *error = filled > 1 ? sqrt(scatter * filled / (filled - 1)) : NAN;

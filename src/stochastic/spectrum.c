@@ -26,7 +26,8 @@ typedef struct spectrum_job {
 /* The periodic Hann window. */
 static void hann(size_t length, double *window) {
   for (size_t t = 0; t <= length / 2; t++) {
-    window[t] = window[(length - t) % length] = (1 - cos(2 * M_PI * (double)t / (double)length)) / 2;
+    window[t] = window[(length - t) % length] =
+        (1 - cos(2 * M_PI * (double)t / (double)length)) / 2;
   }
 }
 
@@ -173,9 +174,10 @@ mori_status mori_spectrum(mori_context *ctx, const mori_series *x, double centre
   MORI_TRY(mori_series_summary(ctx, x, &summary));
   MORI_TRY(mori_blocks_check(ctx, blocks));
   if (length < 4 || length % 2 || length > summary.longest) {
-    return mori_fail(ctx, MORI_INVALID,
-                     "segment = %zu must be even, and from 4 to the %zu samples of the longest track",
-                     length, summary.longest);
+    return mori_fail(
+        ctx, MORI_INVALID,
+        "segment = %zu must be even, and from 4 to the %zu samples of the longest track", length,
+        summary.longest);
   }
   MORI_POOL(pool, ctx);
   double *window = mori_take_raw(&pool, length, sizeof *window);

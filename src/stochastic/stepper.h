@@ -1,4 +1,5 @@
-/* The parts of a step of a Langevin equation, for a group of replicas that fill the vector lanes. */
+/* The parts of a step of a Langevin equation, for a group of replicas that fill the vector lanes.
+ */
 #ifndef MORI_STOCHASTIC_STEPPER_H
 #define MORI_STOCHASTIC_STEPPER_H
 
@@ -8,7 +9,8 @@
 #include "core/tabulate.h"
 #include "mori/sde.h"
 
-/* Sums over the steps of a round, from which its error is judged. There is one for each variable. */
+/* Sums over the steps of a round, from which its error is judged. There is one for each variable.
+ */
 typedef struct mori_watch {
   double drift_change; /* of (h (F' - F))^2, where ' marks the middle of a step; walls add to it */
   double motion;       /* of (x' - x)^2 */
@@ -26,12 +28,12 @@ typedef struct __attribute__((aligned(64))) mori_lanes {
   const mori_table *tables; /* for each factor; NULL if the caller fills the rows of functions */
   bool coupled;             /* D has elements off the diagonal */
   size_t replicas, stride;
-  double *live;             /* 1 in the lanes that are in use */
-  double *x, *middle;       /* [variable] */
-  double *factors;          /* [factor] */
-  double *outputs, *later;  /* [output], at the start and in the middle of a step */
-  double *root;             /* [output]: the lower triangular root of the noise's covariance */
-  double *watch;            /* [variable][field of mori_watch], MORI_MAX_LANES wide */
+  double *live;            /* 1 in the lanes that are in use */
+  double *x, *middle;      /* [variable] */
+  double *factors;         /* [factor] */
+  double *outputs, *later; /* [output], at the start and in the middle of a step */
+  double *root;            /* [output]: the lower triangular root of the noise's covariance */
+  double *watch;           /* [variable][field of mori_watch], MORI_MAX_LANES wide */
   mori_random random;
   double *normals; /* drawn ahead */
   size_t drawn, used;
@@ -76,7 +78,7 @@ void mori_group_store(const mori_ensemble *e, const mori_lanes *w, size_t group,
 /* The normal numbers for half a step. */
 const double *mori_group_normals(const mori_ensemble *e, mori_lanes *w);
 
-#define MORI_NEGATIVE_DIFFUSION \
+#define MORI_NEGATIVE_DIFFUSION                                                                    \
   "the diffusion is negative, or its matrix is not positive semidefinite, where the paths go"
 
 bool mori_sde_is_linear(const mori_sde *sde);

@@ -7,7 +7,8 @@
 
 #include "core/simd.h"
 
-#define EACH_VECTOR(w, lane) for (size_t lane = 0; lane < (w)->replicas; lane += MORI_LANES)
+/* Loops over `lane`, the first of each vector of replicas. */
+#define EACH_VECTOR(w) for (size_t lane = 0; lane < (w)->replicas; lane += MORI_LANES)
 
 /* Shares of a diagonal element: a smaller pivot is zero, and a smaller cut is no fault. */
 #define SINGULAR 1e-13
@@ -55,7 +56,7 @@ static void evaluate_factor(const mori_lanes *w, size_t k, const double *states)
       out[r] = mori_table_value(&w->tables[k], x[r]);
     }
   } else {
-    EACH_VECTOR(w, lane) {
+    EACH_VECTOR(w) {
       const mori_vec u = mori_load(x + lane) - f->origin;
       mori_store(out + lane, f->kind == MORI_POWER  ? power(u, (int)f->parameter)
                              : f->kind == MORI_SINE ? mori_vsin(f->parameter * u)
@@ -71,10 +72,10 @@ static void evaluate(mori_lanes *lanes, const double *x, double *outputs) {
     evaluate_factor(w, k, x);
   }
   for (size_t output = 0; output < mori_output_count(sde); output++) {
-    EACH_VECTOR(w, lane) { *at(w, outputs, output, lane) = mori_splat(0); }
+    EACH_VECTOR(w) { *at(w, outputs, output, lane) = mori_splat(0); }
   }
   for (const mori_term *term = sde->terms; term < sde->terms + sde->term_count; term++) {
-    EACH_VECTOR(w, lane) {
+    EACH_VECTOR(w) {
       mori_vec product = term->coefficient * *at(w, w->live, 0, lane);
       for (size_t k = 0; k < term->count; k++) {
         product *= *at(w, w->factors, term->factors[k], lane);
@@ -114,7 +115,7 @@ static bool factorise(mori_lanes *w) {
   bool semidefinite = true;
   for (size_t i = 0; i < w->sde->variables; i++) {
     const double element = w->root[mori_diffusion_output(w->sde->variables, i, i) * w->stride];
-    EACH_VECTOR(w, lane) { semidefinite &= factorise_row(w, i, lane)[0] <= ROUNDING * element; }
+    EACH_VECTOR(w) { semidefinite &= factorise_row(w, i, lane)[0] <= ROUNDING * element; }
   }
   return semidefinite;
 }
@@ -141,7 +142,7 @@ static void confine(const mori_lanes *w, double *states, size_t i) {
     }
     return;
   }
-  EACH_VECTOR(w, lane) {
+  EACH_VECTOR(w) {
     mori_vec v = mori_load(x + lane);
     v = mori_select(v < d.low, 2 * d.low - v, v);
     v = mori_select(v > d.high, 2 * d.high - v, v);
@@ -149,7 +150,8 @@ static void confine(const mori_lanes *w, double *states, size_t i) {
   }
 }
 
-/* A reflection turns the drift round with the kick, and can pass the other wall. Both are errors. */
+/* A reflection turns the drift round with the kick, and can pass the other wall. Both are errors.
+ */
 static void watch_walls(const mori_lanes *w, size_t i, double h) {
   const mori_domain *d = w->sde->domains ? &w->sde->domains[i] : NULL;
   if (!d || d->period > 0) {
@@ -157,7 +159,7 @@ static void watch_walls(const mori_lanes *w, size_t i, double h) {
   }
   const double narrowness = 1 / (d->high - d->low);
   const size_t diagonal = mori_diffusion_output(w->sde->variables, i, i);
-  EACH_VECTOR(w, lane) {
+  EACH_VECTOR(w) {
     const mori_vec x = *at(w, w->middle, i, lane), beyond = mori_vmax(d->low - x, x - d->high);
     const mori_vec slip = h * mori_vabs(*at(w, w->outputs, i, lane)) + beyond * beyond * narrowness;
     const mori_mask kicked_out = (beyond > 0) & (*at(w, w->root, diagonal, lane) > 0);
@@ -170,7 +172,7 @@ static void first_half(mori_lanes *lanes, double h, const double *normals) {
   const size_t n = w->sde->variables;
   for (size_t i = 0; i < n; i++) {
     const size_t row = mori_diffusion_output(n, i, 0);
-    EACH_VECTOR(w, lane) {
+    EACH_VECTOR(w) {
       for (size_t j = w->coupled ? 0 : i; j <= i; j++) {
         *at(w, w->root, row + j, lane) = h * *at(w, w->outputs, row + j, lane);
       }
@@ -190,7 +192,7 @@ static void second_half(mori_lanes *lanes, double h, const double *normals) {
   const size_t n = w->sde->variables;
   for (size_t i = 0; i < n; i++) {
     const size_t row = mori_diffusion_output(n, i, 0);
-    EACH_VECTOR(w, lane) {
+    EACH_VECTOR(w) {
       for (size_t j = w->coupled ? 0 : i; j <= i; j++) {
         *at(w, w->root, row + j, lane) =
             h * (2 * *at(w, w->later, row + j, lane) - *at(w, w->outputs, row + j, lane));
@@ -215,7 +217,7 @@ static void affine(mori_lanes *w, const double *map, const double *normals) {
   const size_t n = w->sde->variables;
   for (size_t i = 0; i < n; i++) {
     const double *row = map + i * (n + 1);
-    EACH_VECTOR(w, lane) {
+    EACH_VECTOR(w) {
       mori_vec sum = row[n] + kick(w, i, lane, normals);
       for (size_t j = 0; j < n; j++) {
         sum += row[j] * *at(w, w->x, j, lane);

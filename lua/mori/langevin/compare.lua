@@ -36,7 +36,8 @@ local function first_windows(variables, lag)
   local s, found = variables[1], {}
   for track = 1, s.tracks, math.max(s.tracks // MOST_STARTS, 1) do
     local first, last = s:span(track)
-    local windows = last >= first and native.windows(variables, { 0, lag }, first, math.min(last - first + 1, START_SEARCH))
+    local windows = last >= first and native.windows(variables, { 0, lag }, first,
+      math.min(last - first + 1, START_SEARCH))
     found[#found + 1] = windows and windows.shape[3] > 0 and windows:slice({}, {}, { 1, 1 }) or nil
   end
   return #found > 0 and mori.concat(found, { axis = 3 }) or nil
@@ -139,7 +140,7 @@ local function check_view(trial, i, rate, keep)
   local plan = checks.surrogate_plan(rate and rate_of(s:thinned(trial.lag)) or s)
   local stride, records = math.floor(plan.dt / s.dt + 0.5), record(trial, plan, plan.samples)
   local data, model = view(s:thinned(stride), records[i], rate)
-  local label = rate and (trial.model.layout.velocities[names[i]] or "the rate of " .. names[i]) or names[i]
+  local label = rate and (trial.model.layout.velocities[names[i]] or ("the rate of " .. names[i])) or names[i]
   for _, compare in ipairs{ checks.stationarity, checks.density, checks.autocorrelation } do
     keep(compare(data, model), label)
   end
@@ -147,7 +148,8 @@ local function check_view(trial, i, rate, keep)
     if j ~= i then
       local other_data, other_model = view(other:thinned(stride), records[j], rate or trial.free[j])
       local other_label = (rate or trial.free[j]) and "the rate of " .. names[j] or names[j]
-      keep(cross_correlation({ data, other_data }, { model, other_model }, math.max(math.min(plan.last, data.longest - 2), 1),
+      keep(cross_correlation({ data, other_data }, { model, other_model },
+        math.max(math.min(plan.last, data.longest - 2), 1),
         { label, other_label }))
     end
   end
@@ -161,12 +163,14 @@ end
 local function displacements(s, x, lags)
   local picks, last = mori.array(lags) + 1, lags[#lags]
   local data, model = s:unwrapped(), series.samples{ series = x, dt = s.dt, period = s.period }:unwrapped()
-  local measured, scatter = stochastic.block_mean(stochastic.displacements(data, math.min(last, data.longest - 1), surrogate.PARTS))
+  local measured, scatter = stochastic.block_mean(stochastic.displacements(data, math.min(last, data.longest - 1),
+    surrogate.PARTS))
   local sums, pairs = stochastic.displacements(model, last, surrogate.PARTS)
   local expected, error = surrogate.expect(mori.log((sums / pairs):take(picks, { axis = 2 })), data, model)
   picks = mori.minimum(picks, #measured)
   measured, scatter = measured:take(picks), (scatter / measured):take(picks)
-  return mori.stack{ mori.array(lags) * s.dt, measured, mori.exp(expected), mori.where(scatter:gt(error), scatter, error) }
+  return mori.stack{ mori.array(lags) * s.dt, measured, mori.exp(expected),
+    mori.where(scatter:gt(error), scatter, error) }
 end
 
 ---Compares how far a variable moves: over short lags, which shows whether the kicks are white, and
@@ -197,7 +201,8 @@ local function check_displacement(trial, i)
 end
 
 ---@class mori.langevin.ValidateSystem
----@field series? mori.SeriesLike|table<string, mori.SeriesLike> Data that were held out. By default, those that were fitted.
+---@field series? mori.SeriesLike|table<string, mori.SeriesLike> Data that were held out. By default, those that
+---were fitted.
 ---@field dt? mori.Positive Of `series`. By default, that of the fit.
 ---@field times? mori.SeriesLike Of `series`.
 ---@field seed? mori.Seed Of the simulations that stand in for the equation.
@@ -232,7 +237,8 @@ local function new_trial(model, options)
   local variables, layout = data_for(model, options), model.layout
   local lag = math.ceil(model.lags[1] * model.dt / variables[1].dt * (1 - 1e-9))
   if variables[1].longest <= 3 * lag then
-    door.fail("too few samples: the longest track has %d, and the equation holds from a lag of %d.", variables[1].longest, lag)
+    door.fail("too few samples: the longest track has %d, and the equation holds from a lag of %d.",
+      variables[1].longest, lag)
   end
   local pulled, free = library.degrees(layout.libraries.drift, model.rows.drift, model.variables), {}
   for i, name in ipairs(model.measured) do
@@ -259,7 +265,8 @@ function System:validate(options)
     end
     place[check.name] = place[check.name] or #list + 1
     local rival = list[place[check.name]]
-    list[place[check.name]] = rival and rival.ok ~= check.ok and (check.ok and rival or check) or evidence.graver(rival, check)
+    list[place[check.name]] = rival and rival.ok ~= check.ok and (check.ok and rival or check)
+      or evidence.graver(rival, check)
   end
   for i, name in ipairs(self.measured) do
     if not trial.free[i] then

@@ -82,10 +82,12 @@ local function all_axes(work)
         local covariance = work.covariances[part][row]
         local pick, errors = mori.eye(#covariance):take(kept), mori.sqrt(mori.linalg.diag(covariance):take(kept))
         local scaled = pick / errors:reshape{ -1, 1 }
-        local values, vectors = mori.linalg.eigh(scaled:matmul(covariance + covariance:transpose()):matmul(scaled:transpose()) / 2)
+        local values, vectors =
+          mori.linalg.eigh(scaled:matmul(covariance + covariance:transpose()):matmul(scaled:transpose()) / 2)
         local sizes = mori.sqrt(mori.maximum(values, 1e-12))
         list[#list + 1] = { part = part, row = row, range = { count + 1, count + #kept },
-          root = (pick:transpose() * errors):matmul(vectors * sizes), inverse = (vectors / sizes):transpose():matmul(scaled) }
+          root = (pick:transpose() * errors):matmul(vectors * sizes), inverse =
+            (vectors / sizes):transpose():matmul(scaled) }
         count = count + #kept
       end
     end
@@ -118,11 +120,13 @@ local function discrepancy(work, axes, place)
   local model = correction.system(work, rows, sample.h)
   local paths = system.record(model,
     { start = system.within_bounds(model, work.starts), time = PATH_LENGTH * sample.h, sample = sample.h, seed = 1 })
+  local variables = {}
   for i, x in ipairs(paths) do
-    paths[i] = series.samples{ series = x, dt = sample.h, period = sample.variables[i].period }
+    variables[i] = series.samples{ series = x, dt = sample.h, period = sample.variables[i].period }
   end
   local echo = assert(regression.fit(work.problem,
-    { variables = paths, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads }, work.found.guess)).rows
+    { variables = variables, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads },
+      work.found.guess)).rows
   -- A variance below zero is simulated as none.
   echo.noise = echo.noise + mori.minimum(rows.noise, 0)
   local gap = mori.zeros(#place)
@@ -144,7 +148,8 @@ function correction.distance(work, rows)
   for i, x in ipairs(paths) do
     local data = sample.variables[i]:thinned(sample.lag):unwrapped()
     local last = math.min(LONG_LAGS, data.longest - 1)
-    local ratio = mori.msd{ series = x, dt = sample.h, period = sample.variables[i].period or false, lags = last }.values
+    local ratio = mori.msd{ series = x, dt = sample.h, period = sample.variables[i].period or false,
+      lags = last }.values
       / mori.msd{ series = data, lags = last }.values
     worst = math.max(worst, mori.where(ratio:isfinite(), mori.log(ratio):abs(), 0):max())
   end
@@ -199,7 +204,8 @@ function correction.apply(work)
   local axes, count = all_axes(work)
   local chance = 1 + independent / simulated
   local rounds = iterate(work, axes, count, chance)
-  local last, widening = rounds[#rounds], chance
+  local last = rounds[#rounds]
+  local widening
   work.settled = last.size < chance
   if work.settled then
     local unfollowed = rounds[2].gap:matmul(rounds[1].gap) / rounds[1].gap:matmul(rounds[1].gap)

@@ -62,7 +62,8 @@ function displacement.measure(s, most)
   local function leave_out(blocks)
     return blocks:sum{ axis = 1 } - blocks:reshape{ GROUPS, -1, #lags }:sum{ axis = 2 }
   end
-  return { lags = mori.array(lags), values = values, errors = errors / values, resampled = leave_out(sums) / leave_out(pairs) }
+  return { lags = mori.array(lags), values = values, errors = errors / values,
+    resampled = leave_out(sums) / leave_out(pairs) }
 end
 
 ---The part of a curve between two lags; nil if too little is left.

@@ -44,7 +44,8 @@ local function centres(s, order)
   local counts = sums:slice({}, { 1, 1 })
   local totals = order == 1 and sums:slice({}, { 2, 2 }) + low * counts or sums:slice({}, { 3, 3 }) / s.dt
   local mean, error = stochastic.block_mean(totals, counts)
-  if order == 2 and not (math.abs(mean[1]) > SIGNIFICANT * error[1]) then
+  local significant = math.abs(mean[1]) > SIGNIFICANT * error[1]
+  if order == 2 and not significant then
     return 0, mori.zeros(groups)
   end
   return mean[1], ((totals:sum() - totals) / (counts:sum() - counts)):flatten()
@@ -91,7 +92,7 @@ local function as_rows(linear, offsets)
       triangle[#triangle + 1] = { linear.D[i][j] }
     end
   end
-  return { drift = mori.concat({ -linear.A:matmul(offsets):reshape{ -1, 1 }, linear.A }, { axis = 2 }),
+  return { drift = mori.concat({ linear.A:matmul(-offsets):reshape{ -1, 1 }, linear.A }, { axis = 2 }),
     diffusion = mori.array(triangle), noise = mori.array{ { linear.noise } } }
 end
 

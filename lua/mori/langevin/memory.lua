@@ -17,7 +17,8 @@ local langevin = door.namespace "mori.langevin"
 ---@field hidden integer How many there are.
 ---@field friction number The part of the friction that has no delay.
 ---@field mismatch number The largest share by which the mean square displacement is missed, beyond its errors.
----@field measured_kernel { times: mori.Array, integral: mori.Array, values: mori.Array } K, and friction + Int K, straight from the autocorrelation.
+---@field measured_kernel { times: mori.Array, integral: mori.Array, values: mori.Array } K, and friction + Int K,
+---straight from the autocorrelation.
 ---@field package rates mori.Array The drift matrix of u and the hidden variables.
 local Memory = door.class("mori.langevin.Memory", { version = 1, parent = "mori.langevin.System" })
 
@@ -62,7 +63,8 @@ local function search(target, wanted)
   local best, chosen, least = { [0] = modes.NONE }, nil, math.huge
   local most = (#target.curve.lags - 1) // 2
   if wanted and wanted + 1 > math.min(most, MOST_HIDDEN + 1) then
-    door.fail("hidden = %d is too many: the limit is %d, and these data have lags enough for %d.", wanted, MOST_HIDDEN, most - 1)
+    door.fail("hidden = %d is too many: the limit is %d, and these data have lags enough for %d.", wanted, MOST_HIDDEN,
+      most - 1)
   end
   for size = 1, math.min((wanted or USUAL_HIDDEN) + 1, most) do
     local decay = modes.add(target, best[size - 1], "decay")
@@ -105,7 +107,8 @@ local function deconvolve(C, dt)
     G[k] = (C[1] - C[k + 1] - earlier) / between[1]
   end
   local before, after = G:slice{ 1, count - 1 }, G:slice{ 2, count }
-  return { times = mori.linspace(dt, (count - 1) * dt, count - 1), integral = (before + after) / 2, values = (after - before) / dt }
+  return { times = mori.linspace(dt, (count - 1) * dt, count - 1), integral = (before + after) / 2,
+    values = (after - before) / dt }
 end
 
 ---The kernel over the times in which the variable or its velocity decorrelates, with the noise taken out.
@@ -117,7 +120,8 @@ end
 local function measured_kernel(record, g, variance, noise)
   local s, lags = record.series, record.curve.lags
   local u = record.order == 1 and s or s:increments(1)
-  local found = mori.autocorrelation{ series = u, lags = math.floor(math.min(lags[#lags], KERNEL_POINTS, u.longest - 2)) }
+  local found = mori.autocorrelation{ series = u,
+    lags = math.floor(math.min(lags[#lags], KERNEL_POINTS, u.longest - 2)) }
   local rho = mori.where(found.values:isfinite(), found.values, 0)
   local C = u.variance * (1 - shape.latent_loss(g, 1 - rho))
   if record.order == 2 then
@@ -148,9 +152,10 @@ function langevin.memory(options)
     names[#names + 1] = "z" .. k
   end
   local model = hidden.system(record, {
-    variables = names, velocities = { x = order == 2 and "v" or nil }, centred = { [names[order]] = true },
+    variables = names, velocities = order == 2 and { x = "v" } or {}, centred = { [names[order]] = true },
     fit = function(group)
-      local process = modes.process(target, group and modes.refine(target, found, target.curve.resampled[group]) or found)
+      local process = modes.process(target, group and modes.refine(target, found, target.curve.resampled[group])
+        or found)
       local rates, variance = embed(process, order, dt)
       return { A = mori.concat({ mori.zeros{ size, order - 1 }, rates }, { axis = 2 }),
         D = -variance / 2 * (rates + rates:transpose()), noise = process.noise }
@@ -160,7 +165,8 @@ function langevin.memory(options)
   local process = modes.process(target, found)
   local rates, variance = embed(process, order, dt)
   model.hidden, model.rates, model.friction, model.shape = size - 1, rates, -rates[1][1], g
-  model.mismatch, model.measured_kernel = modes.mismatch(target, found), measured_kernel(record, g, variance, process.noise)
+  model.mismatch, model.measured_kernel = modes.mismatch(target, found), measured_kernel(record, g, variance,
+    process.noise)
   return setmetatable(model, Memory)
 end
 

@@ -37,6 +37,8 @@ local FAINT = 0.03
 ---Rates lie between SLOWEST over the last lag and FASTEST over the first.
 local SLOWEST, FASTEST = 0.01, 8
 local TRIED_RATES = 5
+---A logarithm beyond which its number, squared, would overflow.
+local OVERFLOW = 300
 
 ---@param size integer
 ---@return number[][]
@@ -134,7 +136,7 @@ function modes.refine(target, guess, values)
   values = values or target.curve.values
   local weights, failed = 1 / mori.sqrt(target.curve.errors ^ 2 + FLOOR ^ 2), mori.ones(#values + 1) * 1e10
   local function residuals(parameters)
-    if not (mori.abs(parameters):max() < 700) then
+    if not parameters:abs():lt(OVERFLOW):all() then
       return failed
     end
     local predicted, variance = predict(target, { kinds = guess.kinds, parameters = parameters:totable() })
@@ -156,7 +158,8 @@ local function extended(target, found, kind, at)
   local lag, share = target.curve.lags[at], #found.kinds == 0 and 1 or 0.2
   local variance = share * target.curve.values[at] / (target.order == 2 and lag ^ 2 or 1)
   local added = { math.log(variance), -math.log(lag) - 0.1, 0.1 - math.log(lag), 0.5 }
-  local guess = { kinds = { kind, table.unpack(found.kinds) }, parameters = { table.unpack(added, 1, PARAMETERS[kind]) } }
+  local guess = { kinds = { kind, table.unpack(found.kinds) },
+    parameters = { table.unpack(added, 1, PARAMETERS[kind]) } }
   table.move(found.parameters, 1, #found.parameters, #guess.parameters + 1, guess.parameters)
   guess.parameters[#guess.parameters] = target.noise == "signed" and 1 or 0.3
   return guess

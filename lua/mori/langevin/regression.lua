@@ -108,10 +108,10 @@ local function local_scatter(problem, h, now, later)
     shared[i] = mori.zeros{ n, count }
     for j = 1, i do
       local same, next_to = now[i] * now[j] + later[i] * later[j], now[i] * later[j] + later[i] * now[j]
-      local blur = i ~= j and 0 or problem.noise and problem.noise ^ 2 / unit or (m[1] * next_to - m[2] * same) / determinant
+      local blur = i ~= j and 0 or problem.noise and problem.noise ^ 2 / unit
+        or (m[1] * next_to - m[2] * same) / determinant
       local D = (same / 2 - s[1] * blur) * (h / m[1])
-      local steady = type(blur) == "number" and blur or blur:mean()
-      diffusion[i * (i - 1) // 2 + j], shared[i][j] = D, m[3] * D + s[3] * h * steady
+      diffusion[i * (i - 1) // 2 + j], shared[i][j] = D, m[3] * D + s[3] * h * blur
       shared[j][i] = shared[i][j]
       noise[i] = i == j and blur * unit or 0
     end
@@ -127,7 +127,8 @@ end
 local function relations(problem, sample, chunk, guess)
   local before, w = chunk.before, weights(problem, sample, chunk.before)
   local X = drift_terms(problem, chunk, guess and 2 or 1)
-  local drift = { Z = library.evaluate(problem.libraries.drift, before) * w, X = X[1], T = chunk.targets[1], slopes = {} }
+  local drift = { Z = library.evaluate(problem.libraries.drift, before) * w, X = X[1], T = chunk.targets[1],
+    slopes = {} }
   if not guess then
     return { drift = drift }
   end
@@ -137,11 +138,13 @@ local function relations(problem, sample, chunk, guess)
     local moved = library.evaluate(problem.libraries.drift, before) * weights(problem, sample, before)
     drift.slopes[j], before[name] = (moved - drift.Z) / step, x
   end
-  local terms, diffusion, noise = problem.libraries.diffusion, nil, nil
-  diffusion, noise, drift.shared = local_scatter(problem, sample.h, table.unpack(residuals(chunk, X, guess)))
+  local terms, left = problem.libraries.diffusion, residuals(chunk, X, guess)
+  local diffusion, noise, shared = local_scatter(problem, sample.h, left[1], left[2])
+  drift.shared = shared
   return {
     drift = drift,
-    diffusion = { Z = library.evaluate(terms, before) * w, X = library.evaluate(terms, chunk.states[3 - problem.order]), T = diffusion },
+    diffusion = { Z = library.evaluate(terms, before) * w,
+      X = library.evaluate(terms, chunk.states[3 - problem.order]), T = diffusion },
     noise = { Z = w:reshape{ 1, -1 }, X = mori.ones{ 1, chunk.count }, T = noise },
   }
 end
@@ -286,10 +289,12 @@ function regression.diagnose(problem, sample, drift)
   local lagged, products, count = 0, mori.zeros{ 2, #problem.names }, 0
   for chunk in windows.chunks(problem, sample, problem.order + 2, true) do
     local left = mori.stack(residuals(chunk, drift_terms(problem, chunk, #chunk.targets), drift))
-    lagged, count = lagged + (left * (left[1] * weights(problem, sample, chunk.before))):sum{ axis = 3 }, count + chunk.count
+    lagged, count = lagged + (left * (left[1] * weights(problem, sample, chunk.before))):sum{ axis = 3 },
+      count + chunk.count
     for i, name in ipairs(problem.moved) do
       local now = chunk.before[name] - sample.centres[name]
-      local later = problem.order == 1 and chunk.states[2][name] - sample.centres[name] or now + chunk.targets[1][i] * sample.h
+      local later = problem.order == 1 and chunk.states[2][name] - sample.centres[name]
+        or now + chunk.targets[1][i] * sample.h
       products[1][i], products[2][i] = products[1][i] + now:matmul(later), products[2][i] + now:matmul(now)
     end
   end

@@ -77,7 +77,8 @@ local function curves(angles, like)
     first = band[2] + 1
   end
   local msd = displacement.measure(angles, #like.values / SEGMENTS)
-  return { frequencies = mori.array(frequencies), spectrum = mori.array(power), times = msd.lags * angles.dt, msd = msd.values }
+  return { frequencies = mori.array(frequencies), spectrum = mori.array(power), times = msd.lags * angles.dt,
+    msd = msd.values }
 end
 
 ---Draws the velocity's spectrum and the mean square displacement of the data and of each model.

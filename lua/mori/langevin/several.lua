@@ -14,6 +14,12 @@ local windows = require "mori.langevin.windows"
 
 local several = {}
 
+---@class mori.langevin.Forms
+---@field order? 1|2
+---@field noise? number
+---@field drift mori.langevin.Form
+---@field diffusion mori.langevin.Form
+
 ---A lag will do if noise is less than QUIET of the residuals and their memory less than WHITE. Longer
 ---lags are tried for as long as the state persists over one by more than WEAK.
 local QUIET, WHITE, WEAK = 0.6, 0.03, 0.55
@@ -47,19 +53,16 @@ function several.read(options)
 end
 
 ---@param problem mori.langevin.Problem
----@param degree number The highest of the drift.
 ---@return mori.langevin.Problem
-local function keep_all(problem, degree)
+local function keep_all(problem)
   local n = #problem.names
-  problem.kept = {}
   for part, entries in pairs(problem.libraries) do
     problem.kept[part] = {}
     for row = 1, part == "diffusion" and n * (n + 1) // 2 or n do
-      local kept = {}
-      for k, entry in ipairs(entries) do
-        kept[#kept + 1] = (part ~= "drift" or library.degree(entry) <= degree) and k or nil
+      problem.kept[part][row] = {}
+      for k = 1, #entries do
+        problem.kept[part][row][k] = k
       end
-      problem.kept[part][row] = kept
     end
   end
   return problem
@@ -67,7 +70,7 @@ end
 
 ---@param variables mori.Series[]
 ---@param names string[]
----@param options { order: integer?, noise: number?, drift: mori.langevin.Form, diffusion: mori.langevin.Form }
+---@param options mori.langevin.Forms
 ---@return mori.langevin.Problem
 local function pose(variables, names, options)
   local order, state, moved, velocities, n = options.order or 1, {}, {}, {}, #names
@@ -80,10 +83,11 @@ local function pose(variables, names, options)
   end
   local drift = library.chosen(options.drift, state, "drift")
   local diffusion = library.chosen(options.diffusion, state, "diffusion")
-  return keep_all({
-    order = order, names = names, moved = moved, velocities = velocities, state = state, noise = options.noise,
+  return keep_all{
+    order = order, names = names, moved = moved, kept = {}, velocities = velocities, state = state, noise =
+      options.noise,
     libraries = { drift = drift, diffusion = diffusion, noise = library.CONSTANT },
-  }, math.huge)
+  }
 end
 
 ---The shortest lag at which the motion outweighs the noise and the kicks are white. Failing that, the
@@ -139,7 +143,7 @@ end
 ---@param work mori.langevin.Work
 local function regress(work)
   local problem, sample = work.problem, work.sample
-  work.found = regression.first(problem, sample) or door.fail(
+  work.found = regression.first(problem, sample) --[[@as mori.langevin.Regression]] or door.fail(
     "too few samples: these terms need %d runs of %d samples, each %g after the last, with no gap. Give more, or "
       .. "fit fewer terms, as with drift = 'linear', diffusion = 'constant'.",
     regression.fewest_windows(problem, sample), problem.order + 2, sample.h)
@@ -174,11 +178,10 @@ local function prune(work, parts)
   return dropped
 end
 
----Fits, and drops terms until all that are left are needed. A selection rests on the errors, and those
----hold only if the fit settles; so it says whether its result stands.
+---Fits, and drops terms until all that are left are needed. That rests on the errors, which hold only
+---if the fit settles.
 ---@param work mori.langevin.Work
 ---@param parts table<mori.langevin.Part, boolean>
----@return boolean
 local function select_terms(work, parts)
   regress(work)
   local dropped = prune(work, parts)
@@ -187,33 +190,37 @@ local function select_terms(work, parts)
       regress(work)
     end
     correction.apply(work)
-    if not work.settled then
-      return not dropped
-    end
-    dropped = prune(work, parts)
+    dropped = work.settled and prune(work, parts)
   until not dropped
-  return true
 end
 
----Of a selection that did not settle, all the terms, and those of lower degrees: the fit whose long paths
----come nearest to the data.
----@param work mori.langevin.Work
+---@param variables mori.Series[]
+---@param names string[]
+---@param forms mori.langevin.Forms
+---@param lag integer
+---@param selected table<mori.langevin.Part, boolean>
 ---@return mori.langevin.Work
-local function nearest_degree(work)
-  local best, least, tried = work, correction.distance(work, work.rows), 0
-  for _, degree in ipairs{ 1, 3, math.huge } do
-    local whole = { problem = keep_all(work.problem, degree), sample = work.sample }
-    if #work.problem.kept.drift[1] > tried then
-      tried = #work.problem.kept.drift[1]
-      regress(whole)
-      correction.apply(whole)
-      local distance = correction.distance(whole, whole.rows)
-      if distance < least then
-        best, least = whole, distance
-      end
+local function attempt(variables, names, forms, lag, selected)
+  local problem = pose(variables, names, forms)
+  local work = { problem = problem, sample = windows.at_lag(problem, variables, lag) } --[[@as any]]
+  choose_guide(problem, work.sample)
+  select_terms(work, selected)
+  return work
+end
+
+---What to try, with no selection, if the first fit does not settle: what was asked for, or low degrees.
+---@param options mori.langevin.Fit
+---@param few boolean Whether there are few enough variables for terms beyond the linear.
+---@return mori.langevin.Forms[]
+local function other_forms(options, few)
+  local list = {}
+  for _, drift in ipairs{ options.drift or "linear", few and not options.drift and "cubic" or nil } do
+    local varying = few and not options.diffusion and "quadratic" or nil
+    for _, diffusion in ipairs{ options.diffusion or "constant", varying } do
+      list[#list + 1] = { order = options.order, noise = options.noise, drift = drift, diffusion = diffusion }
     end
   end
-  return best
+  return (#list > 1 or options.sparse) and list or {}
 end
 
 ---@param options mori.langevin.Fit
@@ -233,21 +240,26 @@ end
 function several.fit(options)
   refuse_unused(options)
   local variables, names = several.read(options)
-  local problem = pose(variables, names, { order = options.order, noise = options.noise,
-    drift = options.drift or USUAL_DRIFT[#names * (options.order or 1)] or "linear",
-    diffusion = options.diffusion or options.sparse and "quadratic" or "constant" })
-  local lag = options.lags and options.lags[1] or choose_lag(problem, variables)
-  local work = { problem = problem, sample = windows.at_lag(problem, variables, math.min(lag, variables[1].longest)) }
-  local selected = { drift = options.sparse or options.sparse == nil and not options.drift, diffusion = options.sparse }
+  local usual = USUAL_DRIFT[#names * (options.order or 1)]
+  local forms = { order = options.order, noise = options.noise, drift = options.drift or usual or "linear",
+    diffusion = options.diffusion or options.sparse and "quadratic" or "constant" }
+  local lag = options.lags and math.min(options.lags[1], variables[1].longest)
+    or choose_lag(pose(variables, names, forms), variables)
+  local work = attempt(variables, names, forms, lag,
+    { drift = options.sparse or options.sparse == nil and not options.drift, diffusion = options.sparse })
 
-  choose_guide(problem, work.sample)
-  if not select_terms(work, selected) then
-    work = nearest_degree(work)
+  local least = not work.settled and correction.distance(work, work.rows)
+  for _, other in ipairs(least and other_forms(options, usual ~= nil) or {}) do
+    local rival = attempt(variables, names, other, lag, {})
+    local distance = correction.distance(rival, rival.rows)
+    if distance < least then
+      work, least = rival, distance
+    end
   end
 
   local model = correction.system(work, work.rows, variables[1].dt)
-  model.lags, model.starts = { lag }, system.within_bounds(model, windows.states(problem, work.sample, STORED_STARTS))
-  model.samples, system.data[model] = variables[1].count, variables
+  model.starts = system.within_bounds(model, windows.states(work.problem, work.sample, STORED_STARTS))
+  model.lags, model.samples, system.data[model] = { lag }, variables[1].count, variables
   return model
 end
 

@@ -27,7 +27,7 @@ end
 ---@param values mori.Array
 ---@return mori.Array
 local function hermite_shares(z, weights, values)
-  local shares, before, polynomial = mori.zeros(DEGREE), 1, z
+  local shares, before, polynomial = mori.zeros(DEGREE), mori.ones(#z), z
   local weighted = weights * (values - weights:matmul(values))
   for n = 1, DEGREE do
     shares[n] = weighted:matmul(polynomial) ^ 2

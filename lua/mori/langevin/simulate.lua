@@ -24,14 +24,27 @@ local MOST_VARIABLES, MOST_SAMPLES = 64, 2 ^ 40
 ---@field discard? mori.NonNegative Time to run before the first sample. Default 0.
 ---@field period? mori.Positive|table<string, mori.Positive> Wraps an angle around 0, or from its lower bound.
 ---@field bounds? table Reflecting walls, `{ low, high }`. Either may be infinite.
----@field lenient? boolean For a fitted equation: take a negative diffusion for zero, and keep to `dt` even where the drift is steep.
+---@field lenient? boolean For a fitted equation: take a negative diffusion for zero, and keep to `dt` even where
+---the drift is steep.
 ---@field dt? mori.Positive The longest step. By default it follows the error.
 
 ---Each variable is a field of its own name; a single one is `x`.
 ---@class mori.langevin.Paths
 ---@field times mori.Array
 ---@field dt number The step that was taken in the end.
----@field [string] mori.Array
+---@field [string] any
+local Paths = door.class("mori.langevin.Paths", { version = 1 })
+
+---@return string
+function Paths:__tostring()
+  local names = {}
+  for name in pairs(self) do
+    names[#names + 1] = name ~= "times" and name ~= "dt" and name or nil
+  end
+  table.sort(names)
+  return ("paths of %s: %s samples, to t = %g"):format(table.concat(names, ", "),
+    table.concat(self[names[1]].shape, " x "), self.times[#self.times])
+end
 
 ---@param options mori.langevin.Simulate
 ---@param key "period"|"bounds"|"start"
@@ -132,7 +145,7 @@ function langevin.simulate(options)
   for i, name in ipairs(draft.names) do
     paths[name] = replicas and values[i] or values[i][1]
   end
-  return paths
+  return setmetatable(paths, Paths)
 end
 
 return langevin

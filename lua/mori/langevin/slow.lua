@@ -46,7 +46,8 @@ end
 local function split(record, width, noise)
   local s, samples = hidden.steady(record), width / record.series.dt
   local average = s:with(native.average(s, samples))
-  local fast = displacement.between(displacement.measure(s:with(s.values - average.values), FAST * samples), 0, FAST * samples)
+  local fast = displacement.between(displacement.measure(s:with(s.values - average.values), FAST * samples), 0,
+    FAST * samples)
   local slow = displacement.between(displacement.measure(average, math.huge), SLOW * samples, math.huge)
   if not (fast and slow) then
     door.fail("width = %g leaves too few lags %s it. Take one from about %g to %g.", width, fast and "above" or "below",
@@ -56,7 +57,8 @@ local function split(record, width, noise)
     return { target = target, found = modes.without_faint_noise(target, modes.add(target, modes.NONE, kind)) }
   end
   return {
-    fast = part({ curve = fast, order = 1, noise = noise and noise ^ 2 or "free" }, record.order == 2 and "smooth" or "decay"),
+    fast = part({ curve = fast, order = 1, noise = noise and noise ^ 2 or "free" }, record.order == 2 and "smooth"
+      or "decay"),
     slow = part({ curve = slow, order = record.order, noise = "signed" }, "decay"),
   }
 end

@@ -15,7 +15,9 @@ local system = {}
 ---@field libraries table<string, mori.langevin.Entry[]> For "drift" and "diffusion".
 
 ---The drift by variable, and the diffusion by pair of variables, as in `diffusion.x.y`.
----@alias mori.langevin.Coefficients { drift: table<string, mori.Array>, diffusion: table<string, table<string, mori.Array>> }
+---@class mori.langevin.Coefficients
+---@field drift table<string, mori.Array>
+---@field diffusion table<string, table<string, mori.Array>>
 
 ---dx = F(x) dt + sqrt(2 D(x)) dW, after Ito, for a vector x. `print` it for the formulas.
 ---@class mori.langevin.System
@@ -30,7 +32,8 @@ local system = {}
 ---@field lags integer[] The first is the shortest lag, in samples, at which the equation should hold.
 ---@field dt number
 ---@field samples integer
----@field settled? boolean False if no equation of these terms gave back the increments of the data; the errors then include the gap.
+---@field settled? boolean False if no equation of these terms gave back the increments of the data; the errors
+---then include the gap.
 ---@field shape? { latent: mori.Array, values: mori.Array } If it is there, what is measured is this function of x.
 ---@field layout mori.langevin.Layout
 ---@field rows mori.langevin.Rows
@@ -109,7 +112,7 @@ local function at_state(model, role, state, quantity)
   for _, name in ipairs(model.variables) do
     local given = state[name]
       or door.fail("the state has no %s. Give each of %s.", name, table.concat(model.variables, ", "))
-    flat[name] = type(given) == "number" and given or mori.asarray(given)
+    flat[name] = type(given) == "number" and given or mori.asarray(given --[[@as mori.ArrayLike]])
     zero = zero + 0 * flat[name]
   end
   for name, values in pairs(flat) do
@@ -231,7 +234,8 @@ end
 ---@return mori.langevin.Paths
 local function run_paths(model, run)
   local options = written(model)
-  options.time, options.sample, options.seed, options.replicas = run.time, run.sample or model.dt, run.seed, run.replicas
+  options.time, options.sample, options.seed, options.replicas = run.time, run.sample
+    or model.dt, run.seed, run.replicas
   options.start, options.discard = run.start or typical_starts(model, run), not run.start and model.settle or nil
   local paths = mori.langevin.simulate(options)
   if options.discard then
@@ -266,7 +270,8 @@ end
 ---@class mori.langevin.RerunSystem
 ---@field time mori.Positive
 ---@field sample? mori.Positive The time between samples. By default, that of the data.
----@field start? table<string, number|mori.ArrayLike> For each variable, one value or one for each replica. By default they are typical ones.
+---@field start? table<string, number|mori.ArrayLike> For each variable, one value or one for each replica. By
+---default they are typical ones.
 ---@field replicas? mori.Count If it is given, or `start` holds lists, paths are [replica][time].
 ---@field seed? mori.Seed
 
@@ -304,7 +309,7 @@ function system.describe(self)
   for i, name in ipairs(moved) do
     for j = 1, i do
       local coefficients = self.coefficients.diffusion[name][moved[j]]
-      if i == j or coefficients:ne(0):any() then
+      if i == j or coefficients:any() then
         line(("D.%s.%s"):format(moved[j], name), "diffusion", coefficients, self.errors.diffusion[name][moved[j]])
       end
     end
@@ -313,8 +318,10 @@ function system.describe(self)
     lines[#lines + 1] = ("  measurement noise in %s: %s"):format(name,
       format.noise(self.noise[name], self.noise_error[name]))
   end
-  lines[#lines + 1] = self.shape and "  what is measured is the function `shape` of x, which gives it its density" or nil
-  lines[#lines + 1] = self.settled == false and "  no equation of these terms gives back the increments of the data; the errors are widened" or nil
+  lines[#lines + 1] = self.shape and "  what is measured is the function `shape` of x, which gives it its density"
+    or nil
+  lines[#lines + 1] = self.settled == false
+    and "  no equation of these terms gives back the increments of the data; the errors are widened" or nil
   lines[#lines + 1] = ("  from %d samples, at lags from %.4g"):format(self.samples, self.lags[1] * self.dt)
   return table.concat(lines, "\n")
 end

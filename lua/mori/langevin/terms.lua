@@ -104,7 +104,7 @@ local function points_factor(points, what)
     door.fail("%s has %d values on a grid of %d. Give one for each of 2 points or more.", what, #values, count)
   end
   local spacing = (grid[count] - grid[1]) / (count - 1)
-  if not (mori.abs(grid - mori.linspace(grid[1], grid[count], count)):max() < 1e-3 * spacing) then
+  if not mori.abs(grid - mori.linspace(grid[1], grid[count], count)):lt(1e-3 * spacing):all() then
     door.fail("the grid of %s must rise in even steps.", what)
   end
   return { kind = "points", variable = 1, origin = grid[1], parameter = spacing, values = values }

@@ -44,7 +44,8 @@ local function steepest(curves, from)
 end
 
 local parameters = rotator.parameters(1000)
-table.insert(parameters, { "widths", nil, "Widths of the running average to try. By default, all.", type = "mori.Positive[]" })
+table.insert(parameters, { "widths", nil, "Widths of the running average to try. By default, all.",
+  type = "mori.Positive[]" })
 
 return mori.recipe{
   name = "rotator_dense",
@@ -62,7 +63,8 @@ return mori.recipe{
     for k, model in ipairs(scan) do
       out:print(("%10.4g   %.3f%s"):format(model.width, model.mismatch, model == scan.best and "   (best)" or ""))
       if model == scan.best or scan[k + 4] == scan.best then
-        table.insert(models, model == scan.best and 2 or #models + 1, { model, label = ("σ = %.3g"):format(model.width) })
+        table.insert(models, model == scan.best and 2 or #models + 1,
+          { model, label = ("σ = %.3g"):format(model.width) })
       end
     end
     local verdict = scan.best:validate{ seed = p.seed }

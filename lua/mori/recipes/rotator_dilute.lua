@@ -23,6 +23,7 @@ return mori.recipe{
     local tau, c = 1 / model.friction, math.sqrt(2 * model.coefficients.diffusion.v.v[1])
     out:print(("omega' = -omega / tau + c eta, with tau = %.4g and c = %.4g\n%s\n%s"):format(tau, c, model, verdict))
     local data, drawn = rotator.draw(p, out, "fig8", angles, { { model, label = "Langevin equation" } })
-    return { simulated = not p.file, tau = tau, c = c, model = model, verdict = verdict, data = data, curves = drawn[1] }
+    return { simulated = not p.file, tau = tau, c = c, model = model, verdict = verdict, data = data,
+      curves = drawn[1] }
   end,
 }

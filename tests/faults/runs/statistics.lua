@@ -1,6 +1,7 @@
 local mori = require "mori"
 
-local run = { drift = function(x) return -x ^ 3 end, diffusion = 1, start = 0, time = 4, sample = 0.1, replicas = 2, seed = 1 }
+local run = { drift = function(x) return -x ^ 3 end, diffusion = 1, start = 0, time = 4, sample = 0.1, replicas = 2,
+  seed = 1 }
 local x = mori.langevin.simulate(run).x
 run.drift = { { -1, { power = 1 } } }
 local tracks = { x[1], mori.langevin.simulate(run).x[1]:slice{ 1, 10 } }

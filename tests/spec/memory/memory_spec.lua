@@ -82,7 +82,8 @@ describe("a slow variable", function()
   it("is a Gaussian average, which damps a sine by the transform of the window", function()
     local t = mori.linspace(0, 999.9, 10000)
     for _, width in ipairs{ 0.3, 4 } do
-      local average, inside = langevin.running_average{ series = mori.sin(0.5 * t), dt = 0.1, width = width }.values, { 200, 9800 }
+      local average, inside = langevin.running_average{ series = mori.sin(0.5 * t), dt = 0.1, width = width }.values,
+        { 200, 9800 }
       near(math.exp(-(0.5 * width) ^ 2 / 2) * mori.sin(0.5 * t:slice(inside)), average:slice(inside), 2e-4)
       assert.equal(10000 - 2 * math.ceil(4 * width / 0.1), average:isfinite():sum())
     end
@@ -98,7 +99,8 @@ describe("a slow variable", function()
   end)
 
   it("recovers both rates of a fast process that follows a slow one, at a width between them #slow", function()
-    local x = langevin.simulate{ start = { x = 0, x0 = 0 }, drift = { x = { term(-1, "x"), term(1, "x0") }, x0 = { term(-0.002, "x0") } },
+    local x = langevin.simulate{ start = { x = 0, x0 = 0 },
+      drift = { x = { term(-1, "x"), term(1, "x0") }, x0 = { term(-0.002, "x0") } },
       diffusion = { x = 1, x0 = 0.002 }, time = 2e5, sample = 0.25, discard = 1e4, seed = 4 }.x
     local scan = langevin.scan{ series = x, dt = 0.25, widths = { 1, 16, 2000 } }
     assert.equal(16, scan.best.width)
@@ -124,7 +126,8 @@ describe("the granular rotator", function()
     fails(function() mori.recipes.rotator_dilute{ file = file, quiet = true } end, "Give dt, or time_column")
   end)
 
-  it("in the cold liquid needs the slow variable, which gives its spectrum above 2 Hz and its superdiffusion #slow", function()
+  it("in the cold liquid needs the slow variable, which gives its spectrum above 2 Hz and its superdiffusion #slow",
+    function()
     local result = mori.recipes.rotator_dense{ time = 400, widths = { 0.1 }, quiet = true }
     assert.is_false(result.single_verdict.ok)
     assert.is_true(result.verdict.ok)

@@ -50,7 +50,8 @@ describe("a fit of two variables", function()
 
   it("is accepted, and rejected on data that circulate the other way", function()
     assert.is_true(model:validate().ok)
-    local verdict = model:validate{ series = { x = data.x:slice({}, { 1001, 1, -1 }), y = data.y:slice({}, { 1001, 1, -1 }) } }
+    local verdict =
+      model:validate{ series = { x = data.x:slice({}, { 1001, 1, -1 }), y = data.y:slice({}, { 1001, 1, -1 }) } }
     assert.is_true(verdict.checks.autocorrelation.ok)
     assert.is_false(verdict.checks.cross_correlation.ok)
     fails(function() model:validate{ series = data.x } end, "must hold the variables x, y")
@@ -77,7 +78,8 @@ describe("a fit of two variables", function()
   end)
 
   it("takes a user's terms and a known noise", function()
-    local fit = langevin.fit{ series = { x = paths.x:slice{ 1, 20 }, y = paths.y:slice{ 1, 20 } }, dt = 0.4, noise = 0, lags = { 1 },
+    local fit = langevin.fit{ series = { x = paths.x:slice{ 1, 20 }, y = paths.y:slice{ 1, 20 } }, dt = 0.4, noise = 0,
+      lags = { 1 },
       drift = { { "x", function(s) return s.x end }, { "x + y", function(s) return s.x + s.y end } } }
     drift_is(fit, "x", { x = -2, ["x + y"] = 1 })
     assert.equal(0, fit.noise.x)
@@ -102,14 +104,16 @@ describe("a fit with an angle #slow", function()
     local model = langevin.fit{ series = { a = paths.a, u = paths.u }, dt = 0.2, period = { a = turn },
       drift = "linear", diffusion = "linear", sparse = true }
     drift_is(model, "a", { ["1"] = 1, u = 0.5, ["sin(a)"] = -0.8 })
-    recovers(model, "diffusion", model.coefficients.diffusion.u.u, model.errors.diffusion.u.u, { ["1"] = 1, ["cos(a)"] = 0.5 })
+    recovers(model, "diffusion", model.coefficients.diffusion.u.u, model.errors.diffusion.u.u,
+      { ["1"] = 1, ["cos(a)"] = 0.5 })
     assert.is_true(model:validate().ok)
   end)
 end)
 
 describe("a second-order fit #slow", function()
   local function positions(force, sample, seed)
-    return langevin.simulate{ start = { x = 1, v = 0 }, drift = { x = { term(1, "v") }, v = force }, diffusion = { v = 0.5 },
+    return langevin.simulate{ start = { x = 1, v = 0 }, drift = { x = { term(1, "v") }, v = force },
+      diffusion = { v = 0.5 },
       time = 1000 * sample, sample = sample, discard = 20, replicas = 200, seed = seed }.x
   end
 
@@ -139,6 +143,7 @@ describe("a second-order fit #slow", function()
     local x = mori.load(cells).data
     assert.is_false(langevin.fit{ series = x, dt = 1 / 6 }:validate().ok)
     local model = langevin.fit{ series = x, dt = 1 / 6, order = 2 }
-    assert.is_true(model:validate().checks.autocorrelation.size < 0.2)
+    local checks = model:validate().checks
+    assert.is_true(checks.autocorrelation.ok and checks.displacement.ok)
   end)
 end)

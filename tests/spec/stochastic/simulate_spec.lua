@@ -22,13 +22,14 @@ describe("a linear equation", function()
   it("is exact at any step", function()
     local paths = simulate{ drift = { { 2 }, { -2, { power = 1, origin = 1 } } }, diffusion = 3, start = 7, time = 1,
       sample = 0.5, replicas = 40000, seed = 1 }
-    assert.same({ 40000, 3 }, paths.x.shape)
+    assert.equal("paths of x: 40000 x 3 samples, to t = 1", tostring(paths))
     near(2 + 5 * mori.exp(-2 * paths.times), paths.x:mean{ axis = 1 }, 0.02)
     near(1.5 * (1 - math.exp(-4)), ((last(paths.x) - last(paths.x):mean()) ^ 2):mean(), 0.04)
   end)
 
   it("keeps a slow rate beside a very fast one", function()
-    local paths = simulate{ start = { x = 1, y = 1 }, drift = { x = { linear(-1e12, "x") }, y = { linear(-1e-3, "y") } },
+    local paths = simulate{ start = { x = 1, y = 1 },
+      drift = { x = { linear(-1e12, "x") }, y = { linear(-1e-3, "y") } },
       diffusion = {}, time = 1000, sample = 1000 }
     near({ 0, math.exp(-1) }, { paths.x[2], paths.y[2] }, 1e-12)
   end)
@@ -50,7 +51,8 @@ describe("a nonlinear equation", function()
     ["a grid"] = { grid = grid, values = grid - grid ^ 3 },
   } do
     it("given as " .. form .. " has Boltzmann's density, however long the samples", function()
-      local x = simulate{ drift = drift, diffusion = 0.5, start = 0, discard = 5, time = 400, sample = 2, replicas = 100, seed = 3 }.x
+      local x = simulate{ drift = drift, diffusion = 0.5, start = 0, discard = 5, time = 400, sample = 2,
+        replicas = 100, seed = 3 }.x
       near(square, (x * x):mean(), 0.02)
     end)
   end
@@ -70,7 +72,8 @@ describe("a nonlinear equation", function()
   end)
 
   it("gives the same path whether its function is tabulated or a sum of terms", function()
-    local options = { drift = { { 3 }, { 1, { sin = 1 } } }, diffusion = 1, start = 0, time = 300, sample = 1, dt = 0.01, seed = 5 }
+    local options = { drift = { { 3 }, { 1, { sin = 1 } } }, diffusion = 1, start = 0, time = 300, sample = 1,
+      dt = 0.01, seed = 5 }
     local exact = simulate(options).x
     options.drift = function(x) return 3 + math.sin(x) end
     near(exact, simulate(options).x, 1e-4)
@@ -80,13 +83,15 @@ describe("a nonlinear equation", function()
     local x = simulate{ drift = function(v) return v > 0 and -1 or 1 end, diffusion = 1, start = 0, discard = 10,
       time = 300, sample = 1, replicas = 40, seed = 6 }.x
     near(1, mori.abs(x):mean(), 0.08)
-    x = simulate{ drift = function(v) return 3 / v - v + 0 * math.sqrt(v) end, diffusion = 1, start = 2, bounds = { 0.2, math.huge },
+    x = simulate{ drift = function(v) return 3 / v - v + 0 * math.sqrt(v) end, diffusion = 1, start = 2,
+      bounds = { 0.2, math.huge },
       time = 200, sample = 1, replicas = 40, seed = 7 }.x
     near(4, (x * x):mean(), 0.15)
   end)
 
   it("wraps an angle, and is reflected at walls", function()
-    local angle = simulate{ drift = { { -1, { sin = 1 } } }, diffusion = 1, start = 9, period = 2 * math.pi, discard = 5,
+    local angle = simulate{ drift = { { -1, { sin = 1 } } }, diffusion = 1, start = 9, period = 2 * math.pi,
+      discard = 5,
       time = 200, sample = 1, replicas = 100, seed = 8 }.x
     assert.is_true(mori.abs(angle):max() <= math.pi)
     near(boltzmann(mori.cos, function(x) return -mori.cos(x) end, -math.pi, math.pi), mori.cos(angle):mean(), 0.02)

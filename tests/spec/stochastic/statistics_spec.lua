@@ -58,7 +58,8 @@ describe("sums over pairs", function()
         local m = mori.moments{ series = tracks, dt = 0.5, bins = 3, range = { 20, 80 }, lags = lags }
         for k, lag in ipairs(lags) do
           local function within(f)
-            return by_definition(tracks, lag, function(a, b) return mori.where(mori.abs(a - 50):lt(10), f(a, b), 0 / 0) end)
+            return by_definition(tracks, lag, function(a, b) return mori.where(mori.abs(a - 50):lt(10), f(a, b),
+              0 / 0) end)
           end
           local step, count = within(function(a, b) return b - a end)
           near(step / (lag * 0.5), m.drift[k][2], 1e-10)
