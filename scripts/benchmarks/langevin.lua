@@ -29,11 +29,15 @@ for _, samples in ipairs{ 1e4, 1e6, 1e7 } do
 end
 
 if harness.wanted "memory" then
-  local x = ornstein_uhlenbeck(1e8, 0.1)
+  local x = mori.zeros{ 1000, 1e5 }
+  for track = 1, #x do
+    x[track] = ornstein_uhlenbeck(1e5, 0.1, track)
+    collectgarbage()
+  end
   local start = mori.clock()
   linear_fit(x, 0.1)
   harness.row{ name = "linear fit, 1e+08 samples", seconds = mori.clock() - start,
-    note = ("peak memory %.2f times the data"):format(mori.machine().memory_peak / (8 * #x)) }
+    note = ("peak memory %.2f times the data"):format(mori.machine().memory_peak / (8 * x.size)) }
 end
 
 local SPOILED = {

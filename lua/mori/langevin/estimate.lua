@@ -38,6 +38,7 @@ local DEPENDENT = 1e-13
 local BARRIER = 0.25
 ---In standard errors.
 local NOISE_SIGNIFICANCE = 2
+local FALSE_PULL = 5
 
 ---A matrix S with S S^T equal to the given symmetric one, whose rows may be of any scales.
 ---@param matrix mori.Array
@@ -146,6 +147,25 @@ local function solve(problem)
   return quiet, covariance + mori.linalg.outer(quiet - free, quiet - free), false
 end
 
+---A path that merely wanders looks as if it were pulled towards its own mean, at a rate of some 5 / duration.
+---This gives that pull as parameters of the drift, to be counted as a source of error. It is less where
+---the spread comes from a deterministic relaxation, and not from the noise.
+---@param drift mori.langevin.Design
+---@param from mori.langevin.Increments
+---@param parameters mori.Array Of the drift.
+---@param diffusion number A rough value.
+---@return mori.Array
+local function false_pull(drift, from, parameters, diffusion)
+  if from.grid.winds or #parameters == 0 then
+    return 0 * parameters
+  end
+  local count = from.count[1]
+  local offset = from.start[1] - count:matmul(from.start[1]) / count:sum()
+  local restoring = -parameters:matmul(drift.terms):slice{ 1, -2 }:matmul(count * offset) / count:sum()
+  local rate = FALSE_PULL / from.duration * diffusion / math.max(restoring, diffusion)
+  return nearest(drift, from, rate * count * offset)
+end
+
 ---The same ansatz, with noise of a known size.
 ---@param ansatz mori.langevin.Ansatz
 ---@param noise number
@@ -181,6 +201,10 @@ function estimate.likelihood(from, ansatz)
   if not parameters then
     return nil, covariance
   end
+
+  local pulled = false_pull(drift, from, parameters:slice(of_drift), rough)
+  local own = covariance:slice(of_drift, of_drift)
+  own:assign(own + mori.linalg.outer(pulled, pulled))
 
   local spread = square_root(covariance)
   local function fitted(b, part, range)

@@ -11,6 +11,7 @@ local increments = {}
 ---@class mori.langevin.Increments
 ---@field grid mori.langevin.Grid
 ---@field dt number
+---@field duration integer Of all the tracks together.
 ---@field lags integer[]
 ---@field sums mori.Array [block][lag][bin][4]: the pairs and their sums of start, d and d^2.
 ---@field count mori.Array [lag][bin]
@@ -125,7 +126,8 @@ function increments.collect(series, g, lags, forcing)
   local mean = increments.sum(total, "first"):sum{ axis = 2 } / pairs
   local scores, slope = score.match(count, g.winds)
   return {
-    grid = g, dt = series.dt, lags = lags, sums = sums, count = count, score = scores, slope = slope,
+    grid = g, dt = series.dt, duration = #series.values, lags = lags, sums = sums, count = count,
+    score = scores, slope = slope,
     weights = mori.minimum(mori.array(strides) / mori.array(lags) * (#series.values / series.count), 1),
     scatter = increments.sum(total, "second"):sum{ axis = 2 } / pairs - mean * mean,
     start = mori.where(count:gt(0), increments.sum(total, "start") / count, mori.linspace(0.5, g.bins - 0.5, g.bins)),
@@ -140,7 +142,7 @@ end
 function increments.window(all, first, last)
   local range = { first, last }
   return {
-    grid = all.grid, dt = all.dt, lags = table.move(all.lags, first, last, 1, {}),
+    grid = all.grid, dt = all.dt, duration = all.duration, lags = table.move(all.lags, first, last, 1, {}),
     sums = all.sums:slice({}, range), count = all.count:slice(range), weights = all.weights:slice(range),
     scatter = all.scatter:slice(range), start = all.start:slice(range), score = all.score:slice(range),
     slope = all.slope:slice(range),

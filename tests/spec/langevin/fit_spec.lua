@@ -51,6 +51,15 @@ describe("the default fit of an Ornstein-Uhlenbeck process", function()
     assert.matches("few relaxation times", tostring(linear_fit{ series = ou{ samples = 1000, dt = 0.01 }, dt = 0.01 }))
   end)
 
+  it("with no restoring force at all has a friction within its error bar of zero #slow", function()
+    local covered = 0
+    for seed = 1, 100 do
+      local eq = linear_fit{ series = mori.random.normal{ shape = 1e4, seed = seed }:cumsum(), dt = 1 }
+      covered = covered + (math.abs(eq.coefficients.drift[2]) < 1.96 * eq.errors.drift[2] and 1 or 0)
+    end
+    assert(covered >= 90, covered)
+  end)
+
   it("is right on many tracks of five samples", function()
     local x = ou{ samples = 5, tracks = 20000, dt = 0.2, noise = 0.2 }
     recovers_linear(linear_fit{ series = x, dt = 0.2 }, 1, 0.5, 0.1)
