@@ -152,7 +152,7 @@ function Equation:__tostring()
     self.lags[#self.lags] * self.dt, self.relaxation_time and ("the data relax in %.3g"):format(self.relaxation_time)
       or "the data do not relax within the series")
   if self.relaxations < FEW_RELAXATIONS then
-    lines[#lines + 1] = "  the data hold few relaxation times, so a restoring force is uncertain, and tends to be too strong"
+    lines[#lines + 1] = "  the data hold few relaxation times, so a restoring force is uncertain"
   end
   return table.concat(lines, "\n")
 end

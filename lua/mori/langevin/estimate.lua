@@ -38,7 +38,7 @@ local DEPENDENT = 1e-13
 local BARRIER = 0.25
 ---In standard errors.
 local NOISE_SIGNIFICANCE = 2
-local FALSE_PULL = 5
+local FALSE_PULL = 4
 
 ---A matrix S with S S^T equal to the given symmetric one, whose rows may be of any scales.
 ---@param matrix mori.Array
@@ -147,9 +147,9 @@ local function solve(problem)
   return quiet, covariance + mori.linalg.outer(quiet - free, quiet - free), false
 end
 
----A path that merely wanders looks as if it were pulled towards its own mean, at a rate of some 5 / duration.
----This gives that pull as parameters of the drift, to be counted as a source of error. It is less where
----the spread comes from a deterministic relaxation, and not from the noise.
+---A path that merely wanders looks as if it were pulled towards its own mean, at a rate of some 4 / duration.
+---This gives the change in the drift's parameters that undoes that pull. It is less where the spread comes
+---from a deterministic relaxation, and not from the noise.
 ---@param drift mori.langevin.Design
 ---@param from mori.langevin.Increments
 ---@param parameters mori.Array Of the drift.
@@ -202,9 +202,10 @@ function estimate.likelihood(from, ansatz)
     return nil, covariance
   end
 
-  local pulled = false_pull(drift, from, parameters:slice(of_drift), rough)
-  local own = covariance:slice(of_drift, of_drift)
-  own:assign(own + mori.linalg.outer(pulled, pulled))
+  -- The correction is only a mean, so its size counts as an error too.
+  local correction = mori.zeros(count)
+  correction:slice(of_drift):assign(false_pull(drift, from, parameters:slice(of_drift), rough))
+  parameters, covariance = parameters + correction, covariance + mori.linalg.outer(correction, correction)
 
   local spread = square_root(covariance)
   local function fitted(b, part, range)
