@@ -19,6 +19,8 @@ local LAG_SIGNIFICANCE = 5
 local EARLY = 6
 ---A residual is a jump if it is this many standard deviations, and twice the largest of the model's.
 local JUMP = 8
+---In the search for echoes, residuals are held within this multiple of their mean size.
+local CLIP = 2
 local RESIDUAL_LABEL = "correlation of the residuals"
 
 ---Two autocorrelations, each from lag 0.
@@ -218,7 +220,10 @@ function correlation.echo(residuals, time, duration)
   if first >= last then
     return nil
   end
-  local values, error = measured(residuals, last)
+  -- Two rare and large residuals would make an echo of their own.
+  local x = residuals.values - residuals.mean
+  local bound = CLIP * mori.where(x:isfinite(), x, 0):abs():sum() / residuals.count
+  local values, error = measured(residuals:with(x:clip(-bound, bound)), last)
   local far, times = { first + 1, last + 1 }, mori.range(first, last) * residuals.dt
   values = mori.where(error:isfinite(), values, 0):slice(far)
   local check, worst = evidence.judge{ name = "echo", difference = values, error = error:slice(far),

@@ -5,6 +5,7 @@ local equation = require "mori.langevin.equation"
 local estimate = require "mori.langevin.estimate"
 local extrapolation = require "mori.langevin.extrapolate"
 local grid = require "mori.langevin.grid"
+local score = require "mori.langevin.score"
 local series = require "mori.series"
 local sparse = require "mori.langevin.sparse"
 local study = require "mori.langevin.study"
@@ -41,28 +42,41 @@ local langevin = door.namespace "mori.langevin"
 ---@field method? "likelihood"|"extrapolate" The second takes the moments to lag 0 by polynomials, and is biased.
 ---@field order? 1|2 With 2, the series is a position and the equation is for its velocity. Default 1.
 
-local FEWEST_KNOTS, MOST_KNOTS, MOST_TERMS = 3, 64, 64
+local FEWEST_KNOTS, USUAL_KNOTS, MOST_KNOTS, MOST_TERMS = 3, 24, 64, 64
 local SAMPLES_PER_TERM = 10
 ---Noise is loud if it makes up this share of the variance.
 local LOUD = 0.3
 
----Knots over the well-sampled range, more of them as the series holds more relaxation times. But the n-th mode
----of the equation relaxes about n times as fast as the first, so a coarse step leaves few of them visible.
+---As many knots as the data support, which is more as they hold more relaxation times, and as the narrowest
+---features of their density need. But the n-th mode of the equation relaxes about n times as fast as the
+---first, so a coarse step leaves few of them visible.
+---@param s mori.langevin.Study
+---@param range number That the knots span.
+---@return integer
+local function knots_for(s, range)
+  local supported = math.max(1.5 * (s.series.count / s.time) ^ 0.25, 5)
+  local slopes = score.match(s.count:reshape{ 1, -1 }, s.grid.winds)[1]
+  local feature = grid.width(s.grid) / math.sqrt(s.count:matmul(slopes ^ 2) / s.count:sum())
+  local visible = math.log(s.series.count) / (2 * math.max(s.scales.first_decay, 0))
+  local count = math.min(math.max(supported, 1.2 * range / feature), visible, USUAL_KNOTS,
+    s.series.count / (2 * SAMPLES_PER_TERM))
+  return math.floor(math.max(count, FEWEST_KNOTS))
+end
+
+---Knots over the well-sampled range.
 ---@param s mori.langevin.Study
 ---@param wanted? integer
 ---@return mori.langevin.Basis
 local function binned(s, wanted)
-  local independent = s.series.count / s.time
-  local visible = math.log(s.series.count) / (2 * math.max(s.scales.first_decay, 0))
-  local supported = math.min(math.max(1.5 * independent ^ 0.25, 5), 20)
-  local count = wanted or math.floor(math.max(math.min(supported, visible), FEWEST_KNOTS))
-  if count < FEWEST_KNOTS or count > MOST_KNOTS then
-    door.fail("bins = %d must be from %d to %d.", count, FEWEST_KNOTS, MOST_KNOTS)
+  if wanted and (wanted < FEWEST_KNOTS or wanted > MOST_KNOTS) then
+    door.fail("bins = %d must be from %d to %d.", wanted, FEWEST_KNOTS, MOST_KNOTS)
   elseif s.grid.winds then
+    local count = wanted or knots_for(s, s.grid.period)
     return basis.knots(count, s.grid.low + s.grid.period / count / 2, s.grid.high, s.grid.period)
   end
-  local tail = math.min(math.max(5 / independent, 0.002), 0.03)
-  return basis.knots(count, grid.quantile(s.grid, s.count, tail), grid.quantile(s.grid, s.count, 1 - tail))
+  local tail = math.min(math.max(5 * s.time / s.series.count, 0.002), 0.03)
+  local low, high = grid.quantile(s.grid, s.count, tail), grid.quantile(s.grid, s.count, 1 - tail)
+  return basis.knots(wanted or knots_for(s, high - low), low, high)
 end
 
 ---@param s mori.langevin.Study

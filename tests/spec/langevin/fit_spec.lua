@@ -136,6 +136,12 @@ describe("a nonlinear equation", function()
     assert.equal(7, #mori.langevin.fit{ series = well, dt = 0.2, bins = 7 }.x)
   end)
 
+  it("gets bins that resolve narrow wells, though it seldom hops between them", function()
+    local x = mori.langevin.simulate{ drift = well_drift, diffusion = 0.06, start = 1, time = 5000, sample = 0.1,
+      seed = 1 }.x
+    recovers_curves(mori.langevin.fit{ series = x, dt = 0.1 }, well_drift, function() return 0.06 end, { -1, 0.8 })
+  end)
+
   it("is recovered on a user's functions, to which nothing is added", function()
     local eq = mori.langevin.fit{ series = well, dt = 0.2, drift = { { "x - x^3", well_drift } },
       diffusion = { well_diffusion } }
