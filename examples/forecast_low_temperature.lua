@@ -1,10 +1,10 @@
--- At low temperature HEOM is dear. Train once, then run only the first tenth of each new trajectory.
+-- At low temperature HEOM is dear. Train once, then run only the first twentieth of each new trajectory.
 -- Prints the time saved, and writes forecast_low_temperature.png.
 local mori = require "mori"
 local op = mori.op
 
 local quick = arg[1] == "quick"
-local dt, memory, horizon, tol = 0.1, 4, 40, quick and 1e-2 or 1e-6
+local dt, memory, horizon, tol = 0.1, 4, 80, quick and 1e-3 or 1e-5
 
 local function solve(p, to)
   return mori.heom.solve{
@@ -19,7 +19,7 @@ end
 
 local training_began, side = mori.clock(), quick and 4 or 5
 local runs = mori.sweep{
-  grid = { lambda = mori.linspace(0.4, 0.7, side):totable(), gamma = mori.linspace(2, 3.5, side):totable() },
+  grid = { lambda = mori.linspace(0.1, 0.3, side):totable(), gamma = mori.linspace(1.5, 3, side):totable() },
   run = function(p) return solve(p, horizon) end,
 }
 local model = mori.forecast.fit{ series = runs:stack(), dt = dt, memory = memory, method = "direct" }
@@ -29,7 +29,7 @@ local count = quick and 2 or 10
 local full_time, short_time, largest, trusted = 0, 0, 0, 0
 local exact, f
 for _, u in ipairs(mori.random.uniform{ shape = { count, 2 }, seed = 1 }) do
-  local new = { lambda = 0.4 + 0.3 * u[1], gamma = 2 + 1.5 * u[2] }
+  local new = { lambda = 0.1 + 0.2 * u[1], gamma = 1.5 + 1.5 * u[2] }
   local began = mori.clock()
   exact = solve(new, horizon)
   local between = mori.clock()

@@ -66,12 +66,17 @@ static void forget(const sampler *s) {
 /* `mean` is a cleared strip. */
 static size_t farthest_from_mean(const sampler *s, double *mean) {
   const mori_panel *points = &s->points;
-  for (size_t i = 0; i < points->rows; i++) {
-    for (size_t j = 0; j < points->columns; j++) {
-      mean[j * MORI_STRIP] += *mori_entry(points, i, j);
+  for (size_t strip = 0; strip < mori_strips(points->rows); strip++) {
+    const double *values = mori_tile(points, strip, 0);
+#pragma omp simd
+    for (size_t k = 0; k < points->columns * MORI_STRIP; k++) {
+      mean[k] += values[k];
     }
   }
   for (size_t j = 0; j < points->columns; j++) {
+    for (size_t i = 1; i < MORI_STRIP; i++) {
+      mean[j * MORI_STRIP] += mean[j * MORI_STRIP + i];
+    }
     mean[j * MORI_STRIP] /= (double)points->rows;
   }
   forget(s);
