@@ -106,6 +106,14 @@ static mori_status take_system(mori_heom *heom, const mori_heom_system *system, 
   return MORI_OK;
 }
 
+/* A system without baths would leave all but one lane of a wide vector empty. */
+static void choose_kernels(mori_heom *heom) {
+  const mori_context *ctx = heom->pool.ctx;
+  const bool narrow = heom->hierarchy.size <= mori_heom_kernels_base.lanes;
+  heom->kernels = narrow ? &mori_heom_kernels_base : MORI_SIMD_PICK(ctx, mori_heom_kernels);
+  heom->adams = narrow ? &mori_adams_kernels_base : MORI_SIMD_PICK(ctx, mori_adams_kernels);
+}
+
 static mori_status build(mori_heom *heom, const mori_heom_system *system,
                          const mori_heom_truncation *truncation) {
   mori_context *ctx = heom->pool.ctx;
@@ -122,6 +130,7 @@ static mori_status build(mori_heom *heom, const mori_heom_system *system,
   const double bytes_each =
       mori_heom_bytes_per_element(heom) * (double)(heom->levels * heom->levels);
   MORI_TRY(mori_hierarchy_build(ctx, hierarchy, truncation, bytes_each + OVERHEAD_BYTES));
+  choose_kernels(heom);
   heom->generator.lanes = heom->kernels->lanes;
   MORI_TRY(mori_generator_build(&heom->pool, system, hierarchy, &heom->generator));
   heom->spectrum = mori_spectrum_estimate(hierarchy, &heom->generator, frequency);
@@ -134,11 +143,8 @@ mori_status mori_heom_new(mori_context *ctx, const mori_heom_system *system,
   if (!*heom) {
     return MORI_NO_MEMORY;
   }
-  **heom = (mori_heom){.pool = {.ctx = ctx},
-                       .levels = system->levels,
-                       .drive_count = system->drive_count,
-                       .kernels = MORI_SIMD_PICK(ctx, mori_heom_kernels),
-                       .adams = MORI_SIMD_PICK(ctx, mori_adams_kernels)};
+  **heom = (mori_heom){
+      .pool = {.ctx = ctx}, .levels = system->levels, .drive_count = system->drive_count};
   const mori_status status = build(*heom, system, truncation);
   if (status != MORI_OK) {
     mori_heom_free(ctx, *heom);

@@ -18,12 +18,17 @@ local MOST_DOUBT = 3
 local STALENESS = 1.4
 -- Once an expansion has this many more functions, the hierarchy has to be tested again.
 local RETEST_AFTER = 2
+-- Terms that cancel can keep a hierarchy from converging, where a better expansion has none. The
+-- signs are a step on the hierarchy that changes this much, or this share of the step before it.
+local LARGE_CHANGE, SLOW_FALL = 0.02, 0.4
 
 ---@alias mori.heom.Side "baths"|"hierarchy"
 
 ---@class mori.heom.Sequence
 ---@field plan mori.heom.Plan
 ---@field tol number
+---@field deepened? number What the latest step changed, if it was on the hierarchy.
+---@field struggling? boolean Whether the hierarchy is not converging on these expansions.
 ---@field tested_with integer The size of the largest expansion at the latest step on the hierarchy.
 ---@field choices mori.heom.Expansions
 ---@field truncation mori.heom.Truncation The present one.
@@ -93,6 +98,9 @@ end
 ---@return number
 function Sequence:judge(difference, frontier)
   local side, errors = self.count > 1 and self.truncation.refined, self.errors
+  local deepened = side == "hierarchy" and difference or nil
+  self.struggling = deepened and deepened > math.min(LARGE_CHANGE, SLOW_FALL * (self.deepened or math.huge))
+  self.deepened = deepened
   if side and difference then
     local left = self:remaining(side, difference)
     errors[side], self.differences[side] = left, difference
@@ -141,6 +149,7 @@ end
 function Sequence:advance(frontier, allowed, unstable)
   local first, second = "hierarchy", "baths"
   local baths_turn = unstable and self.truncation.refined == "hierarchy"
+    or self.struggling and self.errors.baths > allowed
   if baths_turn or frontier == 0 or self.errors.baths > self.errors.hierarchy then
     first, second = second, first
   end

@@ -86,6 +86,16 @@ describe("heom.solve with only tol", function()
     near(mori.exp(-4 * alpha / math.pi * (1 - (1 - square) / (1 + square) ^ 2)), run.expect.sx, run.errors.sx)
   end)
 
+  it("moves on from an expansion whose cancelling terms keep the hierarchy from converging #slow", function()
+    local function cold(duration, count)
+      return heom.solve{
+        H = op.sz + op.sx, baths = { { op.sz, bath.drude{ lambda = 0.7, gamma = 2, beta = 10 } } }, rho0 = { 1, 0 },
+        times = mori.linspace(0, duration, count), max_size = 40000,
+      }
+    end
+    near(0, distance(cold(4, 21).rho, cold(10, 51).rho), 1e-4)
+  end)
+
   it("returns the start for a single time", function()
     local run = heom.solve{
       H = op.sx, baths = { { op.sz, bath.drude{ lambda = 1, gamma = 1, T = 1 } } }, rho0 = { 1, 0 }, times = { 3 },
