@@ -44,7 +44,8 @@ local function summary(reader, path, attribute, full)
   for _, extent in ipairs(shape) do
     size = size * extent
   end
-  if size > (full and MOST_VALUES or SHOWN_VALUES) or size == 0 or kind == "record" or kind == "other" or kind == "ragged" then
+  local most = full and MOST_VALUES or SHOWN_VALUES
+  if size > most or size == 0 or kind == "record" or kind == "other" or kind == "ragged" then
     return (#shape > 0 and table.concat(shape, " x ") .. " " or "") .. kind
   end
   local values = native.read_list(reader.file, path, attribute)

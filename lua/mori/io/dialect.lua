@@ -6,6 +6,9 @@ local SAMPLE_ROWS = 5
 local SEPARATORS = { "\t", ";", "|", ",", " " }
 -- With no separator in sight, a line is one field.
 local ONE_COLUMN = "\t"
+local COMMA_NUMBERS = {
+  "^%d+,?%d*$", "^%d+,%d+[eE][-+]?%d+$", "^[1-9]%d?%d?,%d%d%d%.%d+$", "^[1-9]%d?%d?%.%d%d%d,%d+$",
+}
 
 ---@class mori.io.Line
 ---@field text string
@@ -84,10 +87,30 @@ local function separates(found, lines)
   return found.width > 1 and not (separator == "," and row.text:find ",%d+%s+[-+]?%d+,")
 end
 
+---Whether a line could be one number whose comma is decimal or sets off thousands.
 ---@param text string
 ---@return boolean
 local function is_comma_number(text)
-  return (text:find "^%s*[-+]?%d+,?%d*%s*$" or text:find "^%s*[-+]?%d+,%d+[eE][-+]?%d+%s*$") ~= nil
+  local unsigned = text:match "^%s*[-+]?([%d.,eE+-]*)%s*$" or ""
+  for _, form in ipairs(COMMA_NUMBERS) do
+    if unsigned:find(form) then
+      return true
+    end
+  end
+  return false
+end
+
+---Whether some line names exactly these columns.
+---@param found mori.io.Survey
+---@param lines mori.io.Line[]
+---@return boolean
+local function is_headed(found, lines)
+  for _, line in ipairs(lines) do
+    if native.kinds(line.text, found.dialect) == ("w"):rep(found.width) then
+      return true
+    end
+  end
+  return false
 end
 
 ---Whether lines such as 12,5 are one column. Raises where nothing tells them from two.
@@ -136,15 +159,13 @@ function dialect.find(file, lines, options)
         found = (options.decimal or has_one_column(file, lines)) and try(ONE_COLUMN) or found
       end
       best = found
-      if found.clean or separator == ";" or separator == "|" then
+      if found.clean or separator == ";" or separator == "|" or separator == "\t" and is_headed(found, lines) then
         return found
       end
     end
   end
-  local single = try(ONE_COLUMN)
-  return single and single.clean and single.width == 1 and single.rows[#single.rows].text == texts[#texts] and single
-    or best
-    or single
+  local last_is_whole = best and native.kinds(texts[#texts], best.dialect) == "n" -- so only a title was split
+  return not last_is_whole and best or try(ONE_COLUMN)
 end
 
 return dialect

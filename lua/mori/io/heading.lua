@@ -8,8 +8,8 @@ local BARE = "- % a.u. au arb. none unit units count counts deg degrees h min d 
   .. "pixel pixels sec second seconds frame frames ppm ppb permille ‰ dB kcal rpm EUR USD"
 
 local UNIT_FORMS = { "^[(%[].*[)%]]$", "[/^]", "^°", "%-%d$" }
--- A spreadsheet's error, Fortran's overflow, and digits of full width.
-local SPOILT_FORMS = { "^#%u", "^%*+$", "\xef\xbc[\x90-\x99]" }
+-- A spreadsheet's error, Fortran's overflow, numbers with a space between, and digits of full width.
+local SPOILT_FORMS = { "^#%u", "^%*+$", "^[-+]?%d[%d.,]* +[-+]?%d[%d., ]*$", "\xef\xbc[\x90-\x99]" }
 
 local units = {}
 for unit in PREFIXED:gmatch "%S+" do
@@ -164,7 +164,8 @@ function heading.find(file, lines, layout, stated)
     found.names, used = lower, { [last] = true }
   elseif stated then
     file:fail(last.offset, "%s does not name %d columns.", excerpt(last.text), layout.used)
-  elseif lines[1] and lines[#lines].comment and not native.kinds(lines[#lines].comment, layout):find "n" then
+  elseif lines[1] and lines[#lines].text:find "^%s*[#%%!/]"
+    and not native.kinds(lines[#lines].comment or "", layout):find "n" then
     local names = labels(lines[#lines], layout)
     found.names = names and not (layout.used == 1 and names[1]:find "%s[^(%[]") and names or nil
     used[lines[#lines]] = found.names
