@@ -22,7 +22,7 @@ for epsilon = quick and 1 or 0, 1 do
       series = series, held_out = exact, dt = 0.1, memory = memories, method = method,
       rank = method == "step" and (quick and 200 or 1500) or nil,
     }
-    local errors, color, dash = {}, epsilon + 1, method == "direct"
+    local errors, color, dash = {}, 2 * epsilon + (method == "step" and 2 or 1), method == "direct"
     for i, row in ipairs(rows) do
       errors[i] = row.mae
       print(("%7d  %-6s  %6g  %9.1e"):format(epsilon, method, row.memory, row.mae))
