@@ -14,6 +14,19 @@ local function linear_fit(x, dt)
   return mori.langevin.fit{ series = x, dt = dt, drift = "linear", diffusion = "constant" }
 end
 
+-- This comes first, since the peak is that of the whole process.
+if harness.wanted "memory" then
+  local x = mori.zeros{ 1000, 1e5 }
+  for track = 1, #x do
+    x[track] = ornstein_uhlenbeck(1e5, 0.1, track)
+    collectgarbage()
+  end
+  local start = mori.clock()
+  linear_fit(x, 0.1)
+  harness.row{ name = "linear fit, 1e+08 samples", seconds = mori.clock() - start,
+    note = ("peak memory %.2f times the data"):format(mori.machine().memory_peak / (8 * x.size)) }
+end
+
 for _, samples in ipairs{ 1e4, 1e6, 1e7 } do
   local name = ("%.0e samples"):format(samples)
   if harness.wanted("speed, " .. name) then
@@ -26,18 +39,6 @@ for _, samples in ipairs{ 1e4, 1e6, 1e7 } do
       seconds = harness.time(function() return mori.langevin.fit{ series = x, dt = 0.1 } end) }
     harness.row{ name = "validation, " .. name, seconds = harness.time(function() return eq:validate() end) }
   end
-end
-
-if harness.wanted "memory" then
-  local x = mori.zeros{ 1000, 1e5 }
-  for track = 1, #x do
-    x[track] = ornstein_uhlenbeck(1e5, 0.1, track)
-    collectgarbage()
-  end
-  local start = mori.clock()
-  linear_fit(x, 0.1)
-  harness.row{ name = "linear fit, 1e+08 samples", seconds = mori.clock() - start,
-    note = ("peak memory %.2f times the data"):format(mori.machine().memory_peak / (8 * x.size)) }
 end
 
 local SPOILED = {
