@@ -1,5 +1,8 @@
 local door = require "mori.door"
 
+---@class mori
+---@field units mori.units
+
 ---Physical units, with hbar = kB = 1. Multiply to give a quantity, and divide to read one back.
 ---Times are held in ps, and energies, frequencies and temperatures in rad/ps.
 ---@class mori.units

@@ -4,6 +4,9 @@ local mori = require "mori"
 local native = require "mori.native.bath"
 local temperature = require "mori.bath.temperature"
 
+---@class mori
+---@field bath mori.bath
+
 ---Bosonic baths, with C(t) = (1/pi) Int J(w) [coth(beta w/2) cos wt - i sin wt] dw.
 ---@class mori.bath
 local bath = door.namespace "mori.bath"
