@@ -6,8 +6,8 @@ local series = require "mori.series"
 ---@class mori
 local mori = door.namespace "mori"
 
----Blocks are eight spans long, or as short as two if there would be too few of them.
-local MOST_BLOCKS, USEFUL_BLOCKS = 32, 8
+---Blocks are eight spans long and no shorter than SHORT_BLOCK, or two spans if there would be too few.
+local MOST_BLOCKS, USEFUL_BLOCKS, SHORT_BLOCK = 32, 8, 512
 local MOST_BINS, USUAL_LAGS = 1000000, 10000
 ---Blocks are merged until their sums number fewer than this.
 local MOST_SUMS = 1 << 22
@@ -19,7 +19,7 @@ local FEWEST_SAMPLES = 10
 ---@return integer
 local function block_count(s, span, sums)
   local fitting = #s.values // (2 * span)
-  local long = math.max(fitting // 4, math.min(fitting, USEFUL_BLOCKS), 1)
+  local long = math.max(math.min(fitting // 4, #s.values // SHORT_BLOCK), math.min(fitting, USEFUL_BLOCKS), 1)
   return math.min(MOST_BLOCKS, long, math.max(2, MOST_SUMS // sums))
 end
 

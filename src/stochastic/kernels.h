@@ -13,6 +13,12 @@
 /* `products` works on this many lags at a time, and reads and writes that far past its ends. */
 #define MORI_PRODUCT_SLACK (8 * MORI_MAX_LANES)
 
+/* A table for each lag, then those of the pieces in which every lag has every pair: one for the
+ * pairs and starts that the lags share, and one of first and second moments for every two lags. */
+static inline size_t mori_moment_tables(size_t lag_count) {
+  return lag_count < 3 ? lag_count : lag_count + 1 + (lag_count + 1) / 2;
+}
+
 typedef struct mori_tally {
   double count, sum, squares, min, max;
   double steps, step_squares, largest_step;
@@ -23,7 +29,7 @@ typedef struct mori_series_kernels {
   void (*tally)(const double *x, size_t n, size_t steps, double origin, mori_tally *tally);
   void (*increments)(const double *x, size_t n, size_t lag, double period, double *out);
   void (*histogram)(const double *x, size_t n, mori_bins bins, double period, uint64_t *table);
-  /* The track has `left` samples from x on. There is a table for each lag. */
+  /* The track has `left` samples from x on. There are mori_moment_tables(lag_count) tables. */
   void (*moments)(const double *x, size_t n, size_t left, mori_bins bins, double period,
                   size_t lag_count, const size_t *lags, mori_moment *tables);
   /* out = x - centre, with zero in the gaps. Returns their number. */

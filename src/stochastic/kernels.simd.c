@@ -86,12 +86,52 @@ static void histogram(const double *x, size_t n, mori_bins bins, double period, 
   }
 }
 
+MORI_INLINE void scatter(const mori_moment *terms, const int32_t *place, size_t n,
+                         mori_moment *table) {
+#pragma GCC unroll 8
+  for (size_t t = 0; t < n; t++) {
+    ((quad *)table)[place[t]] += *(const quad *)&terms[t];
+  }
+}
+
+static bool has_every_pair(const double *x, size_t n, size_t left, size_t lag_count,
+                           const size_t *lags) {
+  size_t reach = n, gaps = 0;
+  for (size_t l = 0; l < lag_count; l++) {
+    reach = n + lags[l] > reach ? n + lags[l] : reach;
+  }
+  if (reach > left || reach > lag_count * n) {
+    return false;
+  }
+  for (size_t t = 0; t < reach; t++) {
+    gaps += isnan(x[t]) ? 1 : 0;
+  }
+  return gaps == 0;
+}
+
 static void moments(const double *x, size_t n, size_t left, mori_bins bins, double period,
                     size_t lag_count, const size_t *lags, mori_moment *tables) {
   double offset[MORI_BINNED_PIECE] ALIGNED, d[MORI_BINNED_PIECE] ALIGNED;
   int32_t place[MORI_BINNED_PIECE] ALIGNED;
   mori_moment terms[MORI_BINNED_PIECE] ALIGNED;
+  const size_t size = (bins.count + 1) * MORI_BIN_COPIES;
   locate(x, n, bins, period, offset, place);
+  if (mori_moment_tables(lag_count) > lag_count && period == 0 &&
+      has_every_pair(x, n, left, lag_count, lags)) {
+    for (size_t t = 0; t < n; t++) {
+      terms[t] = (mori_moment){1, offset[t], 0, 0};
+    }
+    scatter(terms, place, n, tables + lag_count * size);
+    for (size_t l = 0; l < lag_count; l += 2) {
+      const double *one = x + lags[l], *other = x + lags[l + 1 < lag_count ? l + 1 : l];
+      for (size_t t = 0; t < n; t++) {
+        const double a = one[t] - x[t], b = other[t] - x[t];
+        terms[t] = (mori_moment){a, a * a, b, b * b};
+      }
+      scatter(terms, place, n, tables + (lag_count + 1 + l / 2) * size);
+    }
+    return;
+  }
   for (size_t l = 0; l < lag_count; l++) {
     const size_t reach = left > lags[l] ? left - lags[l] : 0, pairs = reach < n ? reach : n;
     increments(x, pairs, lags[l], period, d);
@@ -99,11 +139,7 @@ static void moments(const double *x, size_t n, size_t left, mori_bins bins, doub
       const double weight = isnan(d[t]) ? 0 : 1, step = isnan(d[t]) ? 0 : d[t];
       terms[t] = (mori_moment){weight, weight * offset[t], step, step * step};
     }
-    quad *table = (quad *)(tables + l * (bins.count + 1) * MORI_BIN_COPIES);
-#pragma GCC unroll 8
-    for (size_t t = 0; t < pairs; t++) {
-      table[place[t]] += *(const quad *)&terms[t];
-    }
+    scatter(terms, place, pairs, tables + l * size);
   }
 }
 

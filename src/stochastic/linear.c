@@ -7,7 +7,7 @@
 
 /* The series are summed over a time in which the norm of A t is below SHORT, and then doubled. */
 #define SHORT 0.125
-enum { ORDER = 12, STEPS_A_POLL = 4096 };
+enum { ORDER = 12 };
 
 /* c = scale a b + keep c, with b transposed if asked. */
 static void product(size_t n, double scale, const double *a, const double *b, bool transposed,
@@ -191,18 +191,57 @@ static bool make_semidefinite(const mori_ensemble *e, double *d) {
   return valid;
 }
 
+/* A lone replica has no lanes to fill, so it takes many steps at a time, from sample k on. */
+static size_t run_alone(const mori_ensemble *e, mori_lanes *w, const double *map, size_t k) {
+  const size_t n = e->sde->variables, samples = e->run.samples;
+  const size_t steps = mori_fewer(samples - k, MORI_NORMALS_AHEAD / n);
+  mori_random_normals(e->ctx, &w->random, steps * n, w->normals);
+  for (size_t i = 0; i < n; i++) {
+    const double *root = w->root + mori_diffusion_output(n, i, 0) * w->stride;
+    double *x = e->paths + i * samples + k;
+    for (size_t t = 0; t < steps; t++) {
+      x[t] = map[i * (n + 1) + n] + root[i * w->stride] * w->normals[t * n + i];
+    }
+    for (size_t j = 0; j < i; j++) {
+      for (size_t t = 0; t < steps; t++) {
+        x[t] += root[j * w->stride] * w->normals[t * n + j];
+      }
+    }
+  }
+  double *x = e->paths + k;
+  double latest = x[-1];
+  for (size_t t = 0; n == 1 && t < steps; t++) {
+    x[t] = latest = x[t] + map[0] * latest;
+  }
+  for (size_t t = 0; n > 1 && t < steps; t++, x++) {
+    for (size_t i = 0; i < n; i++) {
+      double sum = x[i * samples];
+      for (size_t j = 0; j < n; j++) {
+        sum += map[i * (n + 1) + j] * (x - 1)[j * samples];
+      }
+      x[i * samples] = sum;
+    }
+  }
+  return steps;
+}
+
 static void run_group(const void *data, size_t thread, size_t group) {
   const linear_job *job = data;
   const mori_ensemble *e = job->e;
   mori_lanes *w = &e->lanes[thread];
   mori_group_load(e, w, group, e->run.start, 0);
-  for (size_t k = 0; k < e->run.samples && (k % STEPS_A_POLL || !mori_cancelled(e->ctx)); k++) {
+  const bool alone = e->run.replicas == 1 && !e->sde->domains;
+  for (size_t k = 0; k < e->run.samples && !mori_cancelled(e->ctx);) {
     const transition *step = k == 0 ? &job->to_first : &job->to_next;
     if (k < 2) {
       set_noise(e, w, step->covariance);
     }
-    e->kernels->affine(w, step->map, mori_group_normals(e, w));
-    mori_group_store(e, w, group, e->paths + k, e->run.samples);
+    if (alone && k > 0) {
+      k += run_alone(e, w, step->map, k);
+    } else {
+      e->kernels->affine(w, step->map, mori_group_normals(e, w));
+      mori_group_store(e, w, group, e->paths + k++, e->run.samples);
+    }
   }
 }
 

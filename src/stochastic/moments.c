@@ -78,9 +78,23 @@ static mori_moment add_copies(const mori_moment *copies) {
   return sum;
 }
 
+/* The sums at a lag, from a bin's place in the first table. */
+static mori_moment total(const binned_job *job, const mori_moment *bin, size_t lag) {
+  mori_moment sum = add_copies(bin + lag * job->table_size);
+  if (mori_moment_tables(job->lag_count) > job->lag_count) {
+    const mori_moment shared = add_copies(bin + job->lag_count * job->table_size);
+    const mori_moment two = add_copies(bin + (job->lag_count + 1 + lag / 2) * job->table_size);
+    sum.pairs += shared.pairs;
+    sum.start += shared.start;
+    sum.first += lag % 2 ? two.first : two.pairs;
+    sum.second += lag % 2 ? two.second : two.start;
+  }
+  return sum;
+}
+
 static void moments_block(const void *data, size_t thread, size_t block) {
   const binned_job *job = data;
-  const size_t entries = job->lag_count * job->table_size;
+  const size_t entries = mori_moment_tables(job->lag_count) * job->table_size;
   mori_moment *tables = (mori_moment *)job->tables + thread * entries;
   memset(tables, 0, entries * sizeof *tables);
   mori_piece piece = mori_block_pieces(job->x, block, job->blocks);
@@ -92,7 +106,7 @@ static void moments_block(const void *data, size_t thread, size_t block) {
   mori_moment *sums = job->sums + block * job->lag_count * job->bins.count;
   for (size_t lag = 0; lag < job->lag_count; lag++) {
     for (size_t bin = 0; bin < job->bins.count; bin++) {
-      *sums++ = add_copies(tables + lag * job->table_size + bin * MORI_BIN_COPIES);
+      *sums++ = total(job, tables + bin * MORI_BIN_COPIES, lag);
     }
   }
 }
@@ -107,8 +121,8 @@ mori_status mori_moments(mori_context *ctx, const mori_series *x, mori_bins bins
   }
   const int threads = mori_threads_for(ctx, 32.0 * (double)x->size * (double)lag_count);
   MORI_POOL(pool, ctx);
-  job.tables =
-      mori_take_raw(&pool, (size_t)threads * lag_count, job.table_size * sizeof(mori_moment));
+  job.tables = mori_take_raw(&pool, (size_t)threads * mori_moment_tables(lag_count),
+                             job.table_size * sizeof(mori_moment));
   if (pool.failed) {
     return MORI_NO_MEMORY;
   }

@@ -4,7 +4,7 @@
 #include "stochastic/series.h"
 #include "stochastic/stepper.h"
 
-enum { GROUP = 32, NORMALS_AHEAD = 1024, MAX_POWER = 64 };
+enum { GROUP = 32, MAX_POWER = 64 };
 
 static bool factor_is_valid(const mori_sde *sde, const mori_factor *f) {
   if (f->variable >= sde->variables || !isfinite(f->origin) || !isfinite(f->parameter)) {
@@ -84,7 +84,7 @@ static bool is_coupled(const mori_sde *sde) {
 }
 
 static size_t normals_at_a_time(const mori_lanes *w) {
-  return w->sde->variables * w->stride + NORMALS_AHEAD;
+  return w->sde->variables * w->stride + MORI_NORMALS_AHEAD;
 }
 
 static mori_lanes new_lanes(mori_pool *pool, const mori_sde *sde, size_t replicas) {

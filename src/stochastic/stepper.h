@@ -20,6 +20,9 @@ typedef struct mori_watch {
   double min, max;
 } mori_watch;
 
+/* Random numbers are drawn at least this many at a time. */
+#define MORI_NORMALS_AHEAD 1024
+
 #define MORI_WATCH_ROWS (sizeof(mori_watch) / sizeof(double))
 
 /* One thread's work space. Each row has `stride` lanes, of which `replicas` are in use. */
