@@ -20,7 +20,8 @@ local function plan_for(system, options, history)
   local broadening = options.broadening or 0
   local time = math.min(relaxation.time(system), broadening > 0 and 3 / broadening or math.huge)
   return {
-    tol = options.tol, depth = options.depth, max_size = options.max_size, lengthen = true,
+    tol = options.tol, depth = options.depth, max_size = options.max_size,
+    lengthen = history ~= nil and history.rho == nil,
     time = math.max(time, history and history.time or 0), frequency = history and history.frequency,
   }
 end
