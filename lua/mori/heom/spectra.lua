@@ -21,7 +21,8 @@ local function plan_for(system, options, history)
   local time = math.min(relaxation.time(system), broadening > 0 and 3 / broadening or math.huge)
   return {
     tol = options.tol, depth = options.depth, max_size = options.max_size,
-    lengthen = history ~= nil and history.rho == nil,
+    -- A signal that dies away by itself within the window shows that the steady state is reached in it.
+    lengthen = broadening > 0 and history ~= nil and history.rho == nil,
     time = math.max(time, history and history.time or 0), frequency = history and history.frequency,
   }
 end
