@@ -144,7 +144,6 @@ static int lineshape(lua_State *L) {
   const mori_array *values = mori_lua_dense(L, 2, MORI_COMPLEX, 1, "values");
   const mori_array *w = mori_lua_dense(L, 3, MORI_REAL, 1, "frequencies");
   luaL_argcheck(L, values->shape[0] == signal.count * MORI_NODES + 2, 2, "one for each node");
-  mori_lua_check_finite(L, w, "frequencies");
   signal.values = (const mori_complex *)values->data + 1;
   double *S = mori_lua_new_vector(L, w->shape[0]);
   mori_signal_size size;

@@ -136,10 +136,10 @@ end
 ---@param options mori.heom.Resolution
 ---@return mori.Array
 function lineshape.frequencies(options)
-  local frequencies = mori.array(options.frequencies)
-  native.lineshape({ 0, 1 }, native.nodes{ 0, 1 }, frequencies)
-  if #frequencies == 0 then
-    door.fail("frequencies is empty. Give at least one.")
+  local frequencies = mori.asarray(options.frequencies, "frequencies")
+  local is_list = frequencies.rank == 1 and #frequencies > 0 and frequencies.type == "real"
+  if not is_list or not frequencies:abs():le(1e30):all() then
+    door.fail("frequencies is %s. Give a list of one or more real numbers, none beyond 1e30.", door.show(frequencies))
   end
   return frequencies
 end

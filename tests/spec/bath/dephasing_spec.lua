@@ -19,8 +19,21 @@ describe("pure dephasing through the hierarchy is exact within tol, phase includ
   end
 end)
 
+describe("a table with scatter", function()
+  it("is solved on a small hierarchy, close to the smooth bath #slow", function()
+    local op, w = mori.op, mori.linspace(0, 20, 2001)
+    local smooth = mori.bath.ohmic{ alpha = 0.1, cutoff = 2, T = 1 }
+    local J = smooth:density(w) * (1 + 0.002 * mori.random.normal{ shape = { #w }, seed = 1 })
+    local function solve(b)
+      return mori.heom.solve{ H = op.sz + op.sx, baths = { { op.sz, b } }, rho0 = { 1, 0 }, times = { 0, 10, 20 } }
+    end
+    local run = solve(mori.bath.table{ w = w, J = J, T = 1 })
+    assert.is_true(run.size < 20000 and op.trace_distance(run.rho[3], solve(smooth).rho[3]) < 1e-3)
+  end)
+end)
+
 describe("the steady state", function()
-  it("nears the Gibbs state in proportion to the coupling", function()
+  it("nears the Gibbs state in proportion to the coupling #slow", function()
     local op, distances = mori.op, {}
     local H = op.sz + 0.5 * op.sx
     for k, alpha in ipairs{ 0.01, 0.001 } do

@@ -126,7 +126,19 @@ describe("a bath from a function", function()
     refuses(function(w) return w * math.exp(-w) / math.abs(w - 1.3) end, "singular at w = 1.3")
     refuses(function(w) return w * math.sqrt(4 - w * w) end, "must be finite")
     refuses(function() return 0 end, "came to 0")
-    refuses(function() error("my own words") end, "my own words")
+    refuses(function() return "one" end, "J")
+  end)
+
+  it("passes on J's own error, refuses a yield, and may be made from within J", function()
+    fails(function() bath.custom{ J = function() error("my own words") end, T = 1 } end, "my own words")
+    local yielding = coroutine.create(function() bath.custom{ J = coroutine.yield, T = 1 } end)
+    assert.matches("yield", tostring(select(2, coroutine.resume(yielding))))
+    local inner
+    local outer = bath.custom{ T = 1, J = function(w)
+      inner = inner or bath.custom{ J = function(x) return x * math.exp(-x) end, T = 0 }
+      return 2 * inner:density(w)
+    end }
+    near(2 / pi, outer:reorganisation(), 1e-10)
   end)
 end)
 

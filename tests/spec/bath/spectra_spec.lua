@@ -90,13 +90,30 @@ describe("a converged spectrum", function()
     near(3, absorption.values:sum() * 0.2 / (2 * math.pi), 0.02)
   end)
 
+  it("resolves a vibronic progression that rings far longer than the golden rule says #slow", function()
+    local b = bath.brownian{ lambda = 1, gamma = 0.05, omega = 1, T = 0.3 }
+      + bath.drude{ lambda = 0.02, gamma = 0.5, T = 0.3 }
+    local series, w = b:expand{ method = "pade", terms = 8 }, mori.linspace(-2, 3, 26)
+    -- For one pigment C(t) = exp(-g(t)), with g the double integral of the bath's correlation function.
+    local t = mori.linspace(0, 300, 150001)
+    local function integral(y) return (y:cumsum() - (y + y[1]) / 2) * t[2] end
+    local C = mori.exp(-integral(integral(series:correlation(t)) + series.white))
+    local s = heom.absorption{
+      H = op.zeros(1), baths = { { op.identity(1), b } }, dipoles = { 1 }, frequencies = w, tol = 1e-3,
+    }
+    near(w:map(function(x) return 2 * integral(C * mori.exp(z(0, x) * t))[#t].re end), s.values, 2 * s.error)
+    assert.matches("spectrum at 26 frequencies, highest %(.*%) at %-1; error", tostring(s))
+  end)
+
   it("of a bare transition is the Lorentzian of its broadening", function()
     local w = mori.linspace(0, 6, 61)
     local bare = { H = op{ { 2, 1 }, { 1, 2 } }, dipoles = { 1, 1 }, frequencies = w, broadening = 0.1, tol = 1e-7 }
     local s = heom.absorption(bare)
     near(0.4 / ((w - 3) ^ 2 + 0.01), s.values, s.error)
-    bare.broadening = nil
-    fails(function() heom.absorption(bare) end, "Give a broadening")
+  end)
+
+  it("is refused when its lines have no width #slow", function()
+    fails(function() heom.absorption{ H = op.sx, dipoles = { 1, 1 }, frequencies = { 1 } } end, "Give a broadening")
   end)
 
   it("refuses dipoles and frequencies that make no sense", function()
