@@ -1,4 +1,4 @@
--- The sub-Ohmic spin-boson model at T = 0: as the coupling grows, tunnelling slows and the spin stays up.
+-- The sub-Ohmic spin-boson model at T = 0: as the coupling grows, tunnelling slows and dies away.
 -- Bloch-Redfield theory, dashed, follows only the weakest coupling.
 local mori = require "mori"
 local op = mori.op
@@ -6,7 +6,7 @@ local op = mori.op
 local times = mori.linspace(0, 15, 151)
 
 local figure = { xlabel = "t", ylabel = "⟨σz⟩", title = "s = 1/2, T = 0", file = "sub_ohmic.png" }
-for k, alpha in ipairs{ 0.02, 0.2, 0.5 } do
+for k, alpha in ipairs{ 0.02, 0.1, 0.3 } do
   local model = {
     H = 0.5 * op.sx,
     baths = { { op.sz, mori.bath.ohmic{ alpha = alpha, cutoff = 5, s = 0.5, T = 0 } } },

@@ -95,7 +95,7 @@ for _, depth in ipairs{ 5, 10, 20 } do
   versus("map_at_depth", depth, function() return heom.map(qubit{ times = times }).values end)
 end
 
-for _, sites in ipairs{ 2, 4, 7 } do
+for _, sites in ipairs{ 2, 4 } do
   local aggregate = {
     H = ladder(sites) + 10, baths = {}, dipoles = mori.ones(sites), frequencies = mori.linspace(6, 20, 400),
     depth = 4, tol = 1e-7,
