@@ -108,8 +108,8 @@ local function follow(transform, h, signal)
     local count = math.max(FEWEST_INTERVALS, math.floor(time / width / 4))
     intervals = intervals + count
     if intervals > MOST_INTERVALS then
-      door.fail("the correlation function is still %.1e of its start at t = %g, so its lines are too sharp to "
-        .. "resolve. Give a broadening, such as %.1g.", envelope / first, time, 100 / time)
+      door.fail("the correlation function has not died away by t = %g, so its lines are too sharp to resolve. "
+        .. "Give a broadening of %.1g or more.", time, 100 / time)
     end
     local edges, length = edges_of(time, width, count), count * width
     local times = native.nodes(edges)
