@@ -6,6 +6,9 @@ local DT, TEN_LAGS = 0.01, { 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 }
 local RELAXING, DOUBLE_WELL = { { -1, { power = 1 } } }, { { 1, { power = 1 } }, { -1, { power = 3 } } }
 
 local function ornstein_uhlenbeck(samples)
+  if samples > 1e6 then
+    collectgarbage() -- as Python frees its last result at once
+  end
   return mori.langevin.simulate{ drift = RELAXING, diffusion = 1, start = 0, time = (samples - 1) * DT, sample = DT }.x
 end
 

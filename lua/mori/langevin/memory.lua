@@ -23,7 +23,8 @@ local langevin = door.namespace "mori.langevin"
 local Memory = door.class("mori.langevin.Memory", { version = 1, parent = "mori.langevin.System" })
 
 local USUAL_HIDDEN, MOST_HIDDEN = 5, 12
----Hidden variables are added until the mismatch is below GOOD. Failing that, each must earn its place.
+---Hidden variables are added until the mismatch is below GOOD and the misses are about one error each.
+---Each must earn its place, by cutting the mismatch or by halving the sum of their squares.
 local GOOD, WORTHWHILE = 0.015, 0.8
 local KERNEL_POINTS = 512
 ---The density of a series that relaxes fewer times than this is too rough to give a shape.
@@ -60,9 +61,9 @@ end
 ---@param wanted? integer
 ---@return mori.langevin.Modes
 local function search(target, wanted)
-  local best, chosen, least = { [0] = modes.NONE }, nil, math.huge
+  local best, chosen, least = { [0] = modes.NONE }, modes.NONE, math.huge
   local most = (#target.curve.lags - 1) // 2
-  if wanted and wanted + 1 > math.min(most, MOST_HIDDEN + 1) then
+  if wanted and wanted > math.min(most - 1, MOST_HIDDEN) then
     door.fail("hidden = %d is too many: the limit is %d, and these data have lags enough for %d.", wanted, MOST_HIDDEN,
       most - 1)
   end
@@ -71,14 +72,15 @@ local function search(target, wanted)
     local oscillator = size > 1 and modes.add(target, best[size - 2], "oscillator")
     best[size] = oscillator and oscillator.cost < decay.cost and oscillator or decay
     local mismatch = modes.mismatch(target, best[size])
-    if wanted or mismatch < WORTHWHILE * least or mismatch < GOOD then
+    local closer = least >= GOOD and mismatch < math.max(WORTHWHILE * least, GOOD)
+    if wanted or closer or best[size].cost < chosen.cost / 2 then
       chosen, least = best[size], mismatch
     end
-    if least < GOOD and not wanted then
+    if not wanted and least < GOOD and chosen.cost < #target.curve.lags then
       break
     end
   end
-  return chosen --[[@as mori.langevin.Modes]]
+  return chosen
 end
 
 ---Reflects the modes so that their sum is the first variable, and gives all the variance of that sum.

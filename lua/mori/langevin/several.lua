@@ -7,8 +7,8 @@ local correction = require "mori.langevin.correction"
 local door = require "mori.door"
 local library = require "mori.langevin.library"
 local regression = require "mori.langevin.regression"
+local selection = require "mori.langevin.selection"
 local series = require "mori.series"
-local sparse = require "mori.langevin.sparse"
 local system = require "mori.langevin.system"
 local windows = require "mori.langevin.windows"
 
@@ -24,8 +24,6 @@ local several = {}
 ---lags are tried for as long as the state persists over one by more than WEAK.
 local QUIET, WHITE, WEAK = 0.6, 0.03, 0.55
 local STORED_STARTS = 512
----The state turns through about this angle in a step of a simulation.
-local TURN_A_STEP = 0.08
 ---What a drift is selected from, by the number of variables and velocities.
 local USUAL_DRIFT = { "quintic", "quintic", "cubic", "cubic" }
 
@@ -119,81 +117,6 @@ local function choose_lag(problem, variables)
   return best
 end
 
----Where a rough polynomial is so wild that it adds to the residuals, its linear part serves better.
----@param problem mori.langevin.Problem
----@param sample mori.langevin.Sample
-local function choose_guide(problem, sample)
-  local linear = {}
-  for k, entry in ipairs(problem.libraries.drift) do
-    linear[#linear + 1] = library.degree(entry) <= 1 and k or nil
-  end
-  local guides, scatter = { false, {} }, {}
-  for row = 1, #problem.moved do
-    guides[2][row] = linear
-  end
-  for k, guide in ipairs(guides) do
-    problem.guide = guide or nil
-    local rough = regression.fit(problem, sample, nil, true)
-    local seen = rough and regression.diagnose(problem, sample, rough.rows.drift)
-    scatter[k] = seen and seen.scatter or 0
-  end
-  problem.guide = scatter[2] < scatter[1] and guides[2] or nil
-end
-
----@param work mori.langevin.Work
-local function regress(work)
-  local problem, sample = work.problem, work.sample
-  work.found = regression.first(problem, sample) --[[@as mori.langevin.Regression]] or door.fail(
-    "too few samples: these terms need %d runs of %d samples, each %g after the last, with no gap. Give more, or "
-      .. "fit fewer terms, as with drift = 'linear', diffusion = 'constant'.",
-    regression.fewest_windows(problem, sample), problem.order + 2, sample.h)
-  work.rows, work.covariances = work.found.rows, regression.covariances(problem, sample, work.found)
-  if not work.step then
-    local seen = regression.diagnose(problem, sample, work.rows.drift)
-    local turn = math.sqrt(2 * math.min(1 - (seen and seen.persistence or 0), 1))
-    work.step = sample.h / (turn > 0 and math.ceil(turn / TURN_A_STEP) or 1)
-  end
-end
-
----Drops the terms that the data do not ask for, and says whether there were any.
----@param work mori.langevin.Work
----@param parts table<mori.langevin.Part, boolean>
----@return boolean
-local function prune(work, parts)
-  local dropped, diagonal = false, {}
-  for i = 1, #work.problem.names do
-    diagonal[i * (i + 1) // 2] = true
-  end
-  for part, wanted in pairs(parts) do
-    for row, kept in ipairs(wanted and work.problem.kept[part] or {}) do
-      local chosen = #kept == 0 and {} or sparse.select(work.rows[part][row]:take(kept),
-        work.covariances[part][row]:take(kept):take(kept, { axis = 2 }), work.found.windows)
-      for k, position in ipairs(chosen) do
-        chosen[k] = kept[position]
-      end
-      chosen[1] = chosen[1] or part == "diffusion" and diagonal[row] and 1 or nil
-      dropped, work.problem.kept[part][row] = dropped or #chosen < #kept, chosen
-    end
-  end
-  return dropped
-end
-
----Fits, and drops terms until all that are left are needed. That rests on the errors, which hold only
----if the fit settles.
----@param work mori.langevin.Work
----@param parts table<mori.langevin.Part, boolean>
-local function select_terms(work, parts)
-  regress(work)
-  local dropped = prune(work, parts)
-  repeat
-    if dropped then
-      regress(work)
-    end
-    correction.apply(work)
-    dropped = work.settled and prune(work, parts)
-  until not dropped
-end
-
 ---@param variables mori.Series[]
 ---@param names string[]
 ---@param forms mori.langevin.Forms
@@ -202,10 +125,7 @@ end
 ---@return mori.langevin.Work
 local function attempt(variables, names, forms, lag, selected)
   local problem = pose(variables, names, forms)
-  local work = { problem = problem, sample = windows.at_lag(problem, variables, lag) } --[[@as any]]
-  choose_guide(problem, work.sample)
-  select_terms(work, selected)
-  return work
+  return selection.fit(problem, windows.at_lag(problem, variables, lag), selected)
 end
 
 ---What to try, with no selection, if the first fit does not settle: what was asked for, or low degrees.

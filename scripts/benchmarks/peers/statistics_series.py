@@ -36,6 +36,7 @@ def spectrum():
 
 
 rng = np.random.Generator(np.random.SFC64())
+moments([1])  # The first touch of fresh memory is slow, and is no part of the work.
 timing.report("moments", timing.best(lambda: moments([1])))
 timing.report("moments10", timing.best(lambda: moments(range(1, 11))))
 timing.report("histogram", timing.best(lambda: np.histogram(x, bins)))

@@ -61,6 +61,16 @@ describe("an equation with memory", function()
     assert.is_true(model:validate().ok)
   end)
 
+  it("describes the slow tail of the optical trap, which one rate misses", function()
+    local file = support.shared "data/measured/optical_trap.csv"
+    if not file then
+      pending "the measured series is absent"
+    end
+    local model = langevin.memory{ series = mori.load(file):column(1), dt = 1 / 1500 }
+    assert.is_true(model.hidden > 0 and model:validate().ok)
+    near(0.006, model.noise.x, 0.001)
+  end)
+
   it("is stored, and draws its kernel", function()
     local model, folder = langevin.memory{ series = paths.v, dt = dt, hidden = 1 }, support.scratch()
     mori.save(folder .. "/memory.h5", model)

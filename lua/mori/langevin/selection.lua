@@ -1,0 +1,135 @@
+---Fitting the terms of an equation of several variables, and choosing those that the data ask for.
+local correction = require "mori.langevin.correction"
+local door = require "mori.door"
+local library = require "mori.langevin.library"
+local mori = require "mori"
+local regression = require "mori.langevin.regression"
+local sparse = require "mori.langevin.sparse"
+
+local selection = {}
+
+---The state turns through about this angle in a step of a simulation.
+local TURN_A_STEP = 0.08
+
+---Where a rough polynomial is so wild that it adds to the residuals, its linear part serves better.
+---@param problem mori.langevin.Problem
+---@param sample mori.langevin.Sample
+local function choose_guide(problem, sample)
+  local linear = {}
+  for k, entry in ipairs(problem.libraries.drift) do
+    linear[#linear + 1] = library.degree(entry) <= 1 and k or nil
+  end
+  local guides, scatter = { false, {} }, {}
+  for row = 1, #problem.moved do
+    guides[2][row] = linear
+  end
+  for k, guide in ipairs(guides) do
+    problem.guide = guide or nil
+    local rough = regression.fit(problem, sample, nil, true)
+    local seen = rough and regression.diagnose(problem, sample, rough.rows.drift)
+    scatter[k] = seen and seen.scatter or 0
+  end
+  problem.guide = scatter[2] < scatter[1] and guides[2] or nil
+end
+
+---@param work mori.langevin.Work
+local function regress(work)
+  local problem, sample = work.problem, work.sample
+  choose_guide(problem, sample)
+  work.found = regression.first(problem, sample) --[[@as mori.langevin.Regression]] or door.fail(
+    "too few samples: these terms need %d runs of %d samples, each %g after the last, with no gap. Give more, or "
+      .. "fit fewer terms, as with drift = 'linear', diffusion = 'constant'.",
+    regression.fewest_windows(problem, sample), problem.order + 2, sample.h)
+  work.rows, work.covariances = work.found.rows, regression.covariances(problem, sample, work.found)
+  if not work.step then
+    local seen = regression.diagnose(problem, sample, work.rows.drift)
+    local turn = math.sqrt(2 * math.min(1 - (seen and seen.persistence or 0), 1))
+    work.step = sample.h / (turn > 0 and math.ceil(turn / TURN_A_STEP) or 1)
+  end
+end
+
+---Drops the terms that the data do not ask for, and says whether there were any.
+---@param work mori.langevin.Work
+---@param parts table<mori.langevin.Part, boolean>
+---@return boolean
+local function prune(work, parts)
+  local dropped, diagonal = false, {}
+  for i = 1, #work.problem.names do
+    diagonal[i * (i + 1) // 2] = true
+  end
+  for part, wanted in pairs(parts) do
+    for row, kept in ipairs(wanted and work.problem.kept[part] or {}) do
+      local chosen = #kept == 0 and {} or sparse.select(work.rows[part][row]:take(kept),
+        work.covariances[part][row]:take(kept):take(kept, { axis = 2 }), work.found.windows)
+      for k, position in ipairs(chosen) do
+        chosen[k] = kept[position]
+      end
+      chosen[1] = chosen[1] or part == "diffusion" and diagonal[row] and 1 or nil
+      dropped, work.problem.kept[part][row] = dropped or #chosen < #kept, chosen
+    end
+  end
+  return dropped
+end
+
+---Takes the terms that no variable's drift keeps out of the library, so that they cost no more time.
+---@param problem mori.langevin.Problem
+local function shrink(problem)
+  local entries, used, place = {}, { true }, {}
+  for _, kept in ipairs(problem.kept.drift) do
+    for _, k in ipairs(kept) do
+      used[k] = true
+    end
+  end
+  for k, entry in ipairs(problem.libraries.drift) do
+    entries[#entries + 1] = used[k] and entry or nil
+    place[k] = #entries
+  end
+  for _, kept in ipairs(problem.kept.drift) do
+    for position, k in ipairs(kept) do
+      kept[position] = place[k]
+    end
+  end
+  problem.libraries.drift = entries
+end
+
+---Puts those terms back, with coefficients of zero.
+---@param work mori.langevin.Work
+---@param all mori.langevin.Entry[]
+local function restore(work, all)
+  local entries, covariances = work.problem.libraries.drift, {}
+  local spread = mori.zeros{ #entries, #all }
+  for i, entry in ipairs(entries) do
+    for k = 1, #all do
+      spread[i][k] = all[k] == entry and 1 or 0
+    end
+  end
+  for row, covariance in ipairs(work.covariances.drift) do
+    covariances[row] = spread:transpose():matmul(covariance):matmul(spread)
+  end
+  work.rows.drift, work.covariances.drift = work.rows.drift:matmul(spread), mori.stack(covariances)
+  work.problem.libraries.drift = all
+end
+
+---Fits, and drops terms until all that are left are needed. That rests on the errors, which hold only
+---if the fit settles.
+---@param problem mori.langevin.Problem
+---@param sample mori.langevin.Sample
+---@param parts table<mori.langevin.Part, boolean> Those to select from.
+---@return mori.langevin.Work
+function selection.fit(problem, sample, parts)
+  local work, all = { problem = problem, sample = sample } --[[@as any]], problem.libraries.drift
+  regress(work)
+  local dropped = prune(work, parts)
+  repeat
+    if dropped then
+      shrink(problem)
+      regress(work)
+    end
+    correction.apply(work)
+    dropped = work.settled and prune(work, parts)
+  until not dropped
+  restore(work, all)
+  return work
+end
+
+return selection
