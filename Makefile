@@ -4,6 +4,16 @@ LUA ?= lua5.4
 CFLAGS ?= -O2 -g
 VERSION := $(shell sed -n 's/^\#define MORI_VERSION "\(.*\)"/\1/p' src/include/mori/core.h)
 
+# The sanitizer and fuzzer builds use clang 22, which passes this test too.
+OLDEST_GCC := 16
+is_new_enough = $(shell [ "$$($(1) -dumpversion 2>/dev/null | cut -d. -f1)" -ge $(OLDEST_GCC) ] 2>/dev/null && echo $(1))
+ifeq ($(origin CC),default)
+CC := $(or $(call is_new_enough,cc),gcc-$(OLDEST_GCC))
+endif
+ifeq ($(call is_new_enough,$(CC))$(filter clean uninstall,$(MAKECMDGOALS)),)
+$(error Mori needs GCC $(OLDEST_GCC) or later. Install it, and name it with CC= if it is not cc or gcc-$(OLDEST_GCC))
+endif
+
 pkg = $(shell pkg-config $(1))
 # OpenBLAS's OpenMP build shares our threads; Debian keeps it beside the others.
 BLAS_DIR := $(firstword $(wildcard /usr/lib/*/openblas-openmp) $(call pkg,--variable=libdir openblas))
@@ -12,7 +22,7 @@ LUA_LIBS := $(call pkg,--libs lua5.4)
 PACKAGES := openblas lapacke hdf5 gsl fftw3 libedit
 SYSTEM_HEADERS := $(call pkg,--cflags-only-I $(PACKAGES)) $(LUA_CFLAGS) -I/usr/include/suitesparse
 
-MORI_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Isrc/include -Isrc $(patsubst -I%,-isystem %,$(SYSTEM_HEADERS)) \
+MORI_CFLAGS := -std=gnu23 -D_GNU_SOURCE -Isrc/include -Isrc $(patsubst -I%,-isystem %,$(SYSTEM_HEADERS)) \
   -Wall -Wextra -Wshadow -Werror -fPIC -fno-semantic-interposition -fopenmp -fno-math-errno
 SIMD_LEVEL ?= -O3
 SIMD_CFLAGS := $(SIMD_LEVEL) -ffp-contract=fast -fno-trapping-math

@@ -5,7 +5,7 @@ static void on_release(void *name) { printf("Lua has let go of %s\n", (const cha
 
 int main(void) {
   double field[2][3] = {{1, 2, 3}, {4, 5, 6}};
-  lua_State *L = open_state(NULL);
+  lua_State *L = open_state(nullptr);
 
   const mori_array view = mori_array_view(field, MORI_REAL, 2, (size_t[]){2, 3});
   mori_lua_push_shared(L, &view, on_release, "field");

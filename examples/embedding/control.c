@@ -18,8 +18,7 @@ static void release(void *user, void *block, size_t bytes) {
 }
 
 /* mori_cancel(ctx), from another thread or a signal handler, has the same effect as false. */
-static bool progress(void *user, const char *task, double fraction) {
-  (void)task;
+static bool progress(void *user, const char *, double fraction) {
   return fraction <= ((host *)user)->patience;
 }
 

@@ -16,9 +16,7 @@ static mori_status density(mori_context *ctx, void *user, size_t n, const double
   return MORI_OK;
 }
 
-static mori_status toda(mori_context *ctx, void *user, size_t n, const double *x, double *V) {
-  (void)ctx;
-  (void)user;
+static mori_status toda(mori_context *, void *, size_t n, const double *x, double *V) {
   for (size_t i = 0; i < n; i++) {
     V[i] = exp(-x[i]) + x[i] - 1;
   }
@@ -27,10 +25,10 @@ static mori_status toda(mori_context *ctx, void *user, size_t n, const double *x
 
 int main(void) {
   double cutoff = 2;
-  lua_State *L = open_state(NULL);
+  lua_State *L = open_state(nullptr);
   mori_lua_push_function(L, (mori_function){density, &cutoff});
   lua_setglobal(L, "J");
-  mori_lua_push_function(L, (mori_function){toda, NULL});
+  mori_lua_push_function(L, (mori_function){toda, nullptr});
   lua_setglobal(L, "toda");
   run(L, "local b = mori.bath.custom{ J = J, T = 1 }\n"
          "print(('lambda = %.6f'):format(b:reorganisation()))\n"

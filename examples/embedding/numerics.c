@@ -13,18 +13,18 @@ static void check(mori_context *ctx, mori_status status) {
 }
 
 int main(void) {
-  mori_context *ctx = NULL;
-  check(NULL, mori_context_new(NULL, &ctx));
+  mori_context *ctx = nullptr;
+  check(nullptr, mori_context_new(nullptr, &ctx));
 
   const mori_complex sz[4] = {1, 0, 0, -1};
   mori_heom_bath coupled = {.coupling = sz};
-  mori_bath *bath = NULL;
+  mori_bath *bath = nullptr;
   check(ctx, mori_bath_new(ctx, &bath));
   check(ctx, mori_bath_add_drude(ctx, bath, 0.1, 1, 1));
   check(ctx, mori_bath_series(ctx, bath, MORI_PADE, 3, true, &coupled.expansion));
 
   const mori_heom_system system = {.levels = 2, .H = sz, .bath_count = 1, .baths = &coupled};
-  mori_heom *heom = NULL;
+  mori_heom *heom = nullptr;
   check(ctx, mori_heom_new(ctx, &system, &(mori_heom_truncation){.depth = 8}, &heom));
 
   const mori_complex start[4] = {0.5, 0.5, 0.5, 0.5};

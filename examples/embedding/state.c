@@ -2,7 +2,7 @@
 #include "example.h"
 
 int main(void) {
-  lua_State *L = open_state(NULL);
+  lua_State *L = open_state(nullptr);
   run(L, "local op = mori.op\n"
          "local run = mori.heom.solve{ H = op.sx, baths = {}, rho0 = op.projector(2, 1),\n"
          "  times = { 0, 1 }, observe = { sz = op.sz }, tol = 1e-8 }\n"

@@ -19,19 +19,19 @@ static void *solve(void *argument) {
          "return run.expect.sz[2]");
   self->sz = lua_tonumber(L, -1);
   lua_close(L);
-  return NULL;
+  return nullptr;
 }
 
 int main(void) {
   job jobs[2] = {{.field = 0}, {.field = 1}};
   pthread_t threads[2];
   for (int i = 0; i < 2; i++) {
-    if (pthread_create(&threads[i], NULL, solve, &jobs[i]) != 0) {
+    if (pthread_create(&threads[i], nullptr, solve, &jobs[i]) != 0) {
       return EXIT_FAILURE;
     }
   }
   for (int i = 0; i < 2; i++) {
-    pthread_join(threads[i], NULL);
+    pthread_join(threads[i], nullptr);
     printf("field %g: <sz>(5) = %.6f\n", jobs[i].field, jobs[i].sz);
   }
   return 0;

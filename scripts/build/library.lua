@@ -31,7 +31,7 @@ end
 ---@return string
 local function compiled(module, source, path)
   local code = string.dump(assert(load(source, "@[mori]/" .. path:gsub("^lua/mori/", ""))))
-  return ('{"%s", NULL, "%s", %d},'):format(module, code:gsub("[^%w ]", escapes), #code)
+  return ('{"%s", nullptr, "%s", %d},'):format(module, code:gsub("[^%w ]", escapes), #code)
 end
 
 local schema = { classes = {}, aliases = {}, modules = {} }
@@ -44,7 +44,7 @@ for _, path in ipairs { table.unpack(arg, 2) } do
   table.insert(schema.modules, module)
   if native then
     table.insert(declarations, ("MORI_NATIVE(%s);"):format(native))
-    table.insert(entries, ('{"%s", mori_native_%s, NULL, 0},'):format(module, native))
+    table.insert(entries, ('{"%s", mori_native_%s, nullptr, 0},'):format(module, native))
   elseif not source:find "^%-%-%-@meta" then
     table.insert(entries, compiled(module, source, path))
   end

@@ -60,7 +60,7 @@ static mori_status find_weights(mori_context *ctx, approximant *r) {
   }
   MORI_TRY(mori_lapack(ctx,
                        LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'N', 'A', (int)rows, r->columns, loewner,
-                                      (int)rows, singular, NULL, 1, vectors, r->columns, work),
+                                      (int)rows, singular, nullptr, 1, vectors, r->columns, work),
                        "the fit of the bath did not converge"));
   for (size_t j = 0; j < n; j++) {
     r->weights[j] = scale[j] * vectors[j * n + n - 1];
@@ -98,8 +98,8 @@ static double worst_sample(const approximant *r) {
 static mori_status find_rates(mori_context *ctx, const approximant *r, mori_rates *rates) {
   MORI_POOL(pool, ctx);
   const int n = r->columns + 1;
-  double(*a)[n] = mori_take(&pool, (size_t)n, sizeof *a);
-  double(*b)[n] = mori_take(&pool, (size_t)n, sizeof *b);
+  double (*a)[n] = mori_take(&pool, (size_t)n, sizeof *a);
+  double (*b)[n] = mori_take(&pool, (size_t)n, sizeof *b);
   if (pool.failed) {
     return MORI_NO_MEMORY;
   }
@@ -115,7 +115,7 @@ static mori_status find_rates(mori_context *ctx, const approximant *r, mori_rate
   }
   double re[MORI_MAX_FIT + 2], im[MORI_MAX_FIT + 2], divisor[MORI_MAX_FIT + 2];
   const lapack_int info = LAPACKE_dggev(LAPACK_COL_MAJOR, 'N', 'N', n, a[0], n, b[0], n, re, im,
-                                        divisor, NULL, 1, NULL, 1);
+                                        divisor, nullptr, 1, nullptr, 1);
   int size = 0;
   for (int j = 0; info == 0 && j < n && rates->count < MORI_MAX_FIT; j++) {
     if (im[j] >= 0 && 1e13 * fabs(divisor[j]) > hypot(re[j], im[j])) {

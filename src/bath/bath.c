@@ -64,7 +64,7 @@ mori_status mori_bath_add_piecewise(mori_context *ctx, mori_bath *bath, const mo
   if (!sound) {
     return mori_fail(ctx, MORI_INVALID, "the tabulated J is damaged. Make the bath again.");
   }
-  return mori_bath_add_part(ctx, bath, (mori_part){.family = MORI_TABULATED, .T = T}, J, NULL);
+  return mori_bath_add_part(ctx, bath, (mori_part){.family = MORI_TABULATED, .T = T}, J, nullptr);
 }
 
 mori_status mori_bath_add_function(mori_context *ctx, mori_bath *bath, mori_function J,

@@ -10,10 +10,10 @@
 #define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
 #endif
 
-#define MORI_MAX_BLOCKS 10000
+constexpr int MORI_MAX_BLOCKS = 10000;
 
 /* Two decays share a block unless the faster is this many times the slower. */
-#define MORI_DISTINCT_RATES 1.5
+constexpr double MORI_DISTINCT_RATES = 1.5;
 
 /* The Laplace transforms of Re C and Im C at one point. */
 typedef struct mori_transform {

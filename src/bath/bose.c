@@ -84,7 +84,7 @@ static mori_status balanced(mori_context *ctx, mori_bose *bose) {
   factor_gramian(rate, input, rank, basis);
   MORI_TRY(mori_lapack(ctx,
                        LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'O', 'N', TERMS, rank, basis[0], TERMS,
-                                      singular, NULL, 1, NULL, 1, work),
+                                      singular, nullptr, 1, nullptr, 1, work),
                        UNSOLVED));
   double reduced[MORI_MAX_BALANCED][MORI_MAX_BALANCED] = {0}, output[MORI_MAX_BALANCED] = {0};
   for (int i = 0; i < n; i++) {

@@ -9,7 +9,7 @@
 #include "core/memory.h"
 #include "mori/bath.h"
 
-#define MORI_MAX_BALANCED 14
+constexpr int MORI_MAX_BALANCED = 14;
 
 typedef struct mori_bose {
   mori_series_method method;

@@ -49,7 +49,7 @@ mori_status mori_continuum_make(mori_context *ctx, const mori_piecewise *J,
   }
   out->count = J->count;
   for (size_t k = 0; k < J->count; k++) {
-    fill_panel(ctx, &out->panels[k], &J->pieces[k], noise ? &noise->pieces[k] : NULL, T);
+    fill_panel(ctx, &out->panels[k], &J->pieces[k], noise ? &noise->pieces[k] : nullptr, T);
   }
   const mori_panel *first = out->panels, *last = first + out->count - 1;
   for (int side = 0; side < MORI_SIDES; side++) {

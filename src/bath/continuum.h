@@ -30,7 +30,7 @@ typedef struct mori_continuum {
   double still;                               /* the integral of the noise below the panels */
 } mori_continuum;
 
-/* Takes the noise from `noise`, on the same pieces as J, or if that is NULL from T.
+/* Takes the noise from `noise`, on the same pieces as J, or if that is nullptr from T.
  * The caller frees the panels. */
 mori_status mori_continuum_make(mori_context *ctx, const mori_piecewise *J,
                                 const mori_piecewise *noise, double T, mori_continuum *out);

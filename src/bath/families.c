@@ -18,7 +18,7 @@ static mori_status add_formula(mori_context *ctx, mori_bath *bath, mori_part par
   outline.mass = M_PI * part.lambda;
   mori_status status = mori_piecewise_resolve(ctx, (mori_function){evaluate, &part}, &outline, &J);
   if (status == MORI_OK) {
-    status = mori_bath_add_part(ctx, bath, part, &J, NULL);
+    status = mori_bath_add_part(ctx, bath, part, &J, nullptr);
   }
   mori_free(ctx, J.pieces);
   return status;

@@ -7,7 +7,7 @@
 #include "core/linalg.h"
 
 /* Two decays this close share a factor, so that they are free to turn into an oscillation. */
-static const double NEIGHBOURS = 4;
+constexpr double NEIGHBOURS = 4;
 
 static int slower_first(const void *a, const void *b) {
   const double x = creal(*(const mori_complex *)a), y = creal(*(const mori_complex *)b);

@@ -8,7 +8,7 @@
 
 #include "bath/samples.h"
 
-#define MORI_MAX_FIT 64
+constexpr int MORI_MAX_FIT = 64;
 
 /* Decay rates with positive real parts. One with a positive imaginary part stands for a conjugate
  * pair, and counts as two functions. */

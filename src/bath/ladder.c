@@ -25,7 +25,7 @@ mori_status mori_ladder_new(mori_context *ctx, const mori_bath *bath, mori_windo
   const mori_status status = mori_samples_make(ctx, bath, window, &made->samples);
   if (status != MORI_OK) {
     mori_ladder_free(ctx, made);
-    *ladder = NULL;
+    *ladder = nullptr;
     return status;
   }
   made->floor = 1e-13 * mori_samples_error(ctx, &made->samples, &(mori_expansion){0});
@@ -108,7 +108,7 @@ mori_status mori_bath_fit(mori_context *ctx, const mori_bath *bath, mori_window 
   if (size < 1 || size > MORI_MAX_FIT) {
     return mori_fail(ctx, MORI_INVALID, "terms = %zu; a fit has 1 to %d.", size, MORI_MAX_FIT);
   }
-  mori_ladder *ladder = NULL;
+  mori_ladder *ladder = nullptr;
   MORI_TRY(mori_ladder_new(ctx, bath, window, &ladder));
   const mori_status status = best_fit(ctx, ladder, size, expansion);
   mori_ladder_free(ctx, ladder);

@@ -3,7 +3,7 @@
 #ifndef MORI_BATH_LEGENDRE_H
 #define MORI_BATH_LEGENDRE_H
 
-#define MORI_NODES 16
+constexpr int MORI_NODES = 16;
 
 extern const double mori_gauss_nodes[MORI_NODES], mori_gauss_weights[MORI_NODES];
 

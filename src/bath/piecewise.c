@@ -4,9 +4,9 @@
 
 #include "core/memory.h"
 
-static const double TOLERANCE = 1e-12;
-static const double NARROWEST = 1e-13; /* a piece's width over its frequency */
-static const double SINGULAR = 1e-5;   /* what may be left unresolved in such a piece */
+constexpr double TOLERANCE = 1e-12;
+constexpr double NARROWEST = 1e-13; /* a piece's width over its frequency */
+constexpr double SINGULAR = 1e-5;   /* what may be left unresolved in such a piece */
 
 mori_status mori_check_density(mori_context *ctx, double w, double J, double mass) {
   if (!isfinite(J)) {

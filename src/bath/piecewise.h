@@ -5,7 +5,7 @@
 #include "bath/legendre.h"
 #include "mori/bath.h"
 
-#define MORI_MAX_PIECES 200000
+constexpr int MORI_MAX_PIECES = 200000;
 
 /* No piece spans more than an octave. */
 typedef struct mori_piece {

@@ -7,7 +7,7 @@
 
 /* Terms that cancel make a hierarchy deep. The score is the residual times
  * sqrt(1 + (CANCELLATION x)^2), where x is the size of the terms over the size of their sum. */
-static const double CANCELLATION = 0.1;
+constexpr double CANCELLATION = 0.1;
 
 enum { WORK = 64 * (MORI_MAX_FIT + 1) + 65 * 64 };
 

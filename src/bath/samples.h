@@ -7,7 +7,7 @@
 
 #include "bath/parts.h"
 
-#define MORI_MAX_SAMPLES 4096
+constexpr int MORI_MAX_SAMPLES = 4096;
 
 typedef struct mori_sample {
   double y;

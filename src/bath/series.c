@@ -5,7 +5,7 @@
 #include "bath/parts.h"
 
 /* Within this many Matsubara spacings, a pole of J counts as lying on one of the Bose function. */
-static const double COINCIDENT = 1e-3;
+constexpr double COINCIDENT = 1e-3;
 
 /* The pole nearest to x by ratio, if it is close enough to share a block; else bose->count. */
 static size_t partner(const mori_bose *bose, double x) {

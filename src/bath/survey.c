@@ -7,7 +7,7 @@
 
 enum { OCTAVES = 160, STEPS = 256, POINTS = OCTAVES * STEPS, MAX_PEAKS = 100000 };
 
-static const double NEGLIGIBLE = 1e-14;
+constexpr double NEGLIGIBLE = 1e-14;
 
 typedef struct scan {
   size_t count;

@@ -92,8 +92,7 @@ static double next_row(mori_bath_table table, double w) {
 /* How to read one of the two functions of a continuum from a table. */
 typedef double reading(mori_bath_table table, double T, double w);
 
-static double listed_density(mori_bath_table J, double T, double w) {
-  (void)T;
+static double listed_density(mori_bath_table J, double, double w) {
   return w < J.w[0] ? J.values[0] * w / J.w[0] : interpolate(J, w);
 }
 
@@ -105,8 +104,7 @@ static double cold_density(mori_bath_table S, double T, double w) {
   return listed_density(S, T, w) / 2;
 }
 
-static double odd_part(mori_bath_table S, double T, double w) {
-  (void)T;
+static double odd_part(mori_bath_table S, double, double w) {
   return (interpolate(S, w) - interpolate(S, -w)) / 2;
 }
 
@@ -140,7 +138,7 @@ static mori_status add_readings(mori_context *ctx, mori_bath *bath, mori_bath_ta
   }
   if (status == MORI_OK) {
     const mori_part part = {.family = MORI_TABULATED, .T = T};
-    status = mori_bath_add_part(ctx, bath, part, &J, noise ? &even : NULL);
+    status = mori_bath_add_part(ctx, bath, part, &J, noise ? &even : nullptr);
   }
   mori_free(ctx, J.pieces);
   mori_free(ctx, even.pieces);
@@ -157,7 +155,7 @@ mori_status mori_bath_add_table(mori_context *ctx, mori_bath *bath, mori_bath_ta
                      "the reorganisation energy diverges, as J(0) = %g. Set J(0) to 0.",
                      J.values[0]);
   }
-  return add_readings(ctx, bath, J, listed_density, NULL, T);
+  return add_readings(ctx, bath, J, listed_density, nullptr, T);
 }
 
 /* Rows at negative w must agree with the temperature, to a hundredth of the largest value. */
@@ -199,5 +197,5 @@ mori_status mori_bath_add_noise(mori_context *ctx, mori_bath *bath, mori_bath_ta
                      "raise T.",
                      interpolate(S, 0));
   }
-  return add_readings(ctx, bath, S, T > 0 ? thermal_density : cold_density, NULL, T);
+  return add_readings(ctx, bath, S, T > 0 ? thermal_density : cold_density, nullptr, T);
 }

@@ -6,7 +6,7 @@
 enum { CHUNK = 64, MOST_MATSUBARA = 64 };
 
 /* exp(-x) is below rounding error from here on. */
-static const double DEAD = 37;
+constexpr double DEAD = 37;
 
 static size_t chunk_from(size_t start, size_t n) { return n - start < CHUNK ? n - start : CHUNK; }
 

@@ -26,7 +26,7 @@ int mori_lua_shape(lua_State *L, int index, size_t *shape, int *unknown) {
 }
 
 static mori_type read_type(lua_State *L, int index, mori_type fallback) {
-  static const char *const names[] = {"boolean", "real", "complex", NULL};
+  static const char *const names[] = {"boolean", "real", "complex", nullptr};
   return (mori_type)luaL_checkoption(L, index, names[fallback], names);
 }
 
@@ -53,7 +53,7 @@ static int asarray(lua_State *L) {
 static int full(lua_State *L) {
   size_t shape[MORI_MAX_RANK];
   mori_operand room;
-  const int rank = mori_lua_shape(L, 1, shape, NULL);
+  const int rank = mori_lua_shape(L, 1, shape, nullptr);
   const mori_array *value = mori_lua_operand(L, 2, "the value", &room);
   const mori_array *out = mori_lua_new_array(L, value->type, rank, shape);
   mori_lua_check(L, mori_array_copy(mori_lua_context(L), out, value));
@@ -137,7 +137,7 @@ static int reshape(lua_State *L) {
 static int transpose(lua_State *L) {
   const mori_array *from = &mori_lua_box(L, 1)->array;
   const mori_array *order =
-      lua_isnoneornil(L, 2) ? NULL : mori_lua_dense(L, 2, MORI_REAL, 1, "the order");
+      lua_isnoneornil(L, 2) ? nullptr : mori_lua_dense(L, 2, MORI_REAL, 1, "the order");
   mori_array view = *from;
   unsigned seen = 0;
   for (int axis = 0; axis < from->rank && (!order || order->shape[0] == (size_t)from->rank);
@@ -165,7 +165,7 @@ static double range_entry(lua_State *L, int index, int entry, double fallback) {
   const double value = type == LUA_TNIL ? fallback : lua_tonumber(L, -1);
   if ((type != LUA_TNIL && type != LUA_TNUMBER) || value != floor(value) || fabs(value) > 1e15) {
     mori_lua_error(L, "a range is { first, last, step }, in whole numbers, not with %s",
-                   luaL_tolstring(L, -1, NULL));
+                   luaL_tolstring(L, -1, nullptr));
   }
   lua_pop(L, 1);
   return value;

@@ -48,7 +48,7 @@ static mori_piecewise piecewise_of(lua_State *L) {
 static mori_status add_part(lua_State *L, mori_bath *bath) {
   enum { DRUDE, BROWNIAN, OHMIC, CUSTOM, TABLE, NOISE, EXPONENTS };
   static const char *const kinds[] = {"drude", "brownian", "ohmic",     "custom",
-                                      "table", "noise",    "exponents", NULL};
+                                      "table", "noise",    "exponents", nullptr};
   mori_context *ctx = mori_lua_context(L);
   const double T = parameter(L, "T");
   switch (mori_lua_choice_field(L, 2, "kind", kinds)) {
@@ -184,9 +184,9 @@ static mori_window window_of(lua_State *L) {
 }
 
 static int series(lua_State *L) {
-  static const char *const methods[] = {"matsubara", "pade", "balanced", NULL};
+  static const char *const methods[] = {"matsubara", "pade", "balanced", nullptr};
   const mori_bath *bath = mori_lua_handle(L, 1, &BATH);
-  const mori_series_method method = luaL_checkoption(L, 2, NULL, methods);
+  const mori_series_method method = luaL_checkoption(L, 2, nullptr, methods);
   const size_t terms = (size_t)luaL_checkinteger(L, 3);
   const bool terminator = lua_toboolean(L, 4);
   mori_expansion *expansion = mori_lua_new_expansion(L);
@@ -251,7 +251,7 @@ MORI_NATIVE(bath) {
       {"error", error_of},
       {"ladder", new_ladder},
       {"climb", climb},
-      {NULL, NULL},
+      {nullptr, nullptr},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -16,8 +16,8 @@
 /* Errors */
 
 /* Raises "<user's file>:<line>: <public function>: <message>". The format is printf's. */
-_Noreturn void mori_lua_error(lua_State *L, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] [[noreturn]] void mori_lua_error(lua_State *L, const char *format,
+                                                               ...);
 
 /* Whether a function with this source name is part of Mori's Lua library. */
 bool mori_lua_is_library(const char *source);
@@ -27,7 +27,7 @@ void mori_lua_check(lua_State *L, mori_status status);
 
 /* Arrays */
 
-#define MORI_ANY_RANK (-1)
+constexpr int MORI_ANY_RANK = -1;
 
 /* Pushes a new dense array, not cleared. Its rank is 1 or more; an extent may be 0. */
 const mori_array *mori_lua_new_array(lua_State *L, mori_type type, int rank, const size_t *shape);
@@ -57,9 +57,10 @@ bool mori_lua_to_complex(lua_State *L, int index, mori_complex *z);
 double mori_lua_number_field(lua_State *L, int table, const char *key, double fallback);
 lua_Integer mori_lua_integer_field(lua_State *L, int table, const char *key, lua_Integer fallback);
 bool mori_lua_boolean_field(lua_State *L, int table, const char *key, bool fallback);
-/* The position of a string field in the NULL-ended `choices`; 0 if it is nil. */
+/* The position of a string field in the nullptr-ended `choices`; 0 if it is nil. */
 int mori_lua_choice_field(lua_State *L, int table, const char *key, const char *const *choices);
-/* As mori_lua_dense, or NULL if the field is nil. Always pushes one value, which keeps it alive. */
+/* As mori_lua_dense, or nullptr if the field is nil. Always pushes one value, which keeps it alive.
+ */
 const mori_array *mori_lua_dense_field(lua_State *L, int table, const char *key, mori_type type,
                                        int rank);
 /* Sets a field of the table on top of the stack. */

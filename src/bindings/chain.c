@@ -4,14 +4,16 @@
 #include "bindings/bindings.h"
 
 /* Each list is in the order of its enumeration. */
-static const char *const potentials[] = {"none", "polynomial", "cosine", "sine", "function", NULL};
-static const char *const kinetics[] = {"quadratic", "cosine", "unit_cosine", "relativistic", NULL};
-static const char *const ends[] = {"fixed", "free", "periodic", NULL};
+static const char *const potentials[] = {"none", "polynomial", "cosine",
+                                         "sine", "function",   nullptr};
+static const char *const kinetics[] = {"quadratic", "cosine", "unit_cosine", "relativistic",
+                                       nullptr};
+static const char *const ends[] = {"fixed", "free", "periodic", nullptr};
 static const char *const schemes[] = {"any",          "verlet", "pefrl", "blanes_moan4",
-                                      "blanes_moan6", "rkn4",   "rkn6",  NULL};
+                                      "blanes_moan6", "rkn4",   "rkn6",  nullptr};
 
 /* The readers leave on the stack the values that their results point into. */
-#define STACK_ROOM 48
+constexpr int STACK_ROOM = 48;
 
 static size_t count_field(lua_State *L, int table, const char *key) {
   const lua_Integer count = mori_lua_integer_field(L, table, key, 0);
@@ -49,7 +51,7 @@ static mori_kinetic read_kinetic(lua_State *L, int owner) {
 /* The chain in the first argument. */
 static mori_chain read_chain(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
-  luaL_checkstack(L, STACK_ROOM, NULL);
+  luaL_checkstack(L, STACK_ROOM, nullptr);
   const mori_array *masses = mori_lua_dense_field(L, 1, "masses", MORI_REAL, 1);
   if (!masses) {
     mori_lua_error(L, "the chain has lost its masses. Make it again.");
@@ -191,7 +193,7 @@ static int integrate(lua_State *L) {
 /* The spin bath in the first argument, at the beta in the second. */
 static mori_spin_bath read_spin_bath(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
-  luaL_checkstack(L, STACK_ROOM, NULL);
+  luaL_checkstack(L, STACK_ROOM, nullptr);
   mori_spin_bath bath = {.spins = count_field(L, 1, "spins"),
                          .mu = mori_lua_number_field(L, 1, "mu", 0),
                          .rate = mori_lua_number_field(L, 1, "rate", 0),
@@ -208,7 +210,7 @@ static const double *read_start(lua_State *L, const char *key, size_t replicas) 
   if (values && values->shape[0] != replicas) {
     mori_lua_error(L, "start.%s has %zu values for %zu replicas", key, values->shape[0], replicas);
   }
-  return values ? values->data : NULL;
+  return values ? values->data : nullptr;
 }
 
 static int run_spins(lua_State *L) {
@@ -222,7 +224,7 @@ static int run_spins(lua_State *L) {
   run.start_magnetisation = read_start(L, "magnetisation", run.replicas);
   run.track = push_track(L, 3, run.replicas);
   const size_t shape[] = {run.replicas, run.track.samples};
-  run.magnetisation = run.effective ? NULL : new_field(L, "magnetisation", 2, shape);
+  run.magnetisation = run.effective ? nullptr : new_field(L, "magnetisation", 2, shape);
   double energy_error;
   mori_lua_check(L, mori_spin_bath_run(mori_lua_context(L), &bath, &run, &energy_error));
   set_period(L, bath.kinetic, bath.mass);
@@ -240,7 +242,7 @@ static int effective(lua_State *L) {
   out.potential = new_field(L, "potential", Q->rank, Q->shape);
   out.force = new_field(L, "force", Q->rank, Q->shape);
   out.diffusion = new_field(L, "diffusion", Q->rank, Q->shape);
-  out.density = with_density ? new_field(L, "density", Q->rank, Q->shape) : NULL;
+  out.density = with_density ? new_field(L, "density", Q->rank, Q->shape) : nullptr;
   mori_lua_check(
       L, mori_spin_bath_effective(mori_lua_context(L), &bath, mori_array_size(Q), Q->data, out));
   return 1;
@@ -255,7 +257,7 @@ MORI_NATIVE(chain) {
                                        {"effective", effective},
                                        {"kinetic_energy", kinetic_energy},
                                        {"velocity", velocity},
-                                       {NULL, NULL}};
+                                       {nullptr, nullptr}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -8,11 +8,10 @@
 
 enum { BODY = 1, NAME, CHECK, MASKS };
 
-#define KINDS(X)                                                                                   \
-  X(nil)                                                                                           \
-  X(boolean)                                                                                       \
-  X(string) X(function) X(table) X(float) X(finite) X(positive) X(nonnegative) X(integer) X(count) \
-      X(array) X(operator) X(complex) X(any)
+// clang-format off
+#define KINDS(X) X(nil) X(boolean) X(string) X(function) X(table) X(float) X(finite) X(positive) \
+  X(nonnegative) X(integer) X(count) X(array) X(operator) X(complex) X(any)
+// clang-format on
 #define AS_BIT(kind) BIT_##kind,
 #define AS_NAME(kind) #kind,
 enum { KINDS(AS_BIT) KIND_COUNT };
@@ -63,7 +62,7 @@ static bool plainly_fits(lua_State *L, const masks *wanted, int given) {
 
 int mori_lua_door(lua_State *L) {
   const int given = lua_gettop(L);
-  luaL_checkstack(L, given + LUA_MINSTACK, NULL);
+  luaL_checkstack(L, given + LUA_MINSTACK, nullptr);
   if (!plainly_fits(L, lua_touserdata(L, lua_upvalueindex(MASKS)), given)) {
     lua_pushvalue(L, lua_upvalueindex(CHECK));
     for (int i = 1; i <= given; i++) {

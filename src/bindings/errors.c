@@ -15,7 +15,7 @@ bool mori_lua_is_library(const char *source) {
 
 void mori_lua_push_location(lua_State *L) {
   lua_Debug frame;
-  luaL_checkstack(L, 4, NULL);
+  luaL_checkstack(L, 4, nullptr);
   lua_pushliteral(L, "");
   for (int level = 0; lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "Slf", &frame);
@@ -38,13 +38,14 @@ void mori_lua_error(lua_State *L, const char *format, ...) {
   char message[MORI_MESSAGE_SIZE];
   va_list arguments;
   va_start(arguments, format);
+  // NOLINTNEXTLINE(clang-analyzer-security.VAList): it does not know C23's va_start
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
   mori_lua_push_location(L);
   lua_pushstring(L, message);
   lua_concat(L, 2);
   lua_error(L);
-  __builtin_unreachable();
+  unreachable();
 }
 
 /* Moves the top value to the waiting place. Once that exists, this allocates nothing. */
@@ -59,7 +60,7 @@ void mori_lua_check(lua_State *L, mori_status status) {
   if (status == MORI_OK) {
     return;
   }
-  luaL_checkstack(L, 2, NULL);
+  luaL_checkstack(L, 2, nullptr);
   lua_rawgetp(L, LUA_REGISTRYINDEX, &pending_key);
   mori_lua_clear_pending(L);
   if (status == MORI_CALLBACK && lua_toboolean(L, -1)) {
@@ -118,7 +119,7 @@ static mori_status evaluate(mori_context *ctx, void *user, size_t n, const doubl
 
 mori_function mori_lua_function(lua_State *L, int index, const char *name) {
   index = lua_absindex(L, index);
-  luaL_checkstack(L, 2, NULL);
+  luaL_checkstack(L, 2, nullptr);
   lua_function *f = lua_newuserdatauv(L, sizeof *f, 1);
   *f = (lua_function){.L = L, .index = index, .name = lua_pushstring(L, name)};
   lua_setiuservalue(L, -2, 1);

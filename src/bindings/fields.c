@@ -3,7 +3,7 @@
 
 /* Pushes a field and says whether it is there. */
 static bool get(lua_State *L, int table, const char *key, int type, const char *wanted) {
-  luaL_checkstack(L, 2, NULL);
+  luaL_checkstack(L, 2, nullptr);
   const int found = lua_getfield(L, table, key);
   if (found != LUA_TNIL && found != type) {
     mori_lua_error(L, "%s must be %s, not %s", key, wanted, mori_lua_describe(L, -1));
@@ -44,8 +44,8 @@ int mori_lua_choice_field(lua_State *L, int table, const char *key, const char *
 
 const mori_array *mori_lua_dense_field(lua_State *L, int table, const char *key, mori_type type,
                                        int rank) {
-  luaL_checkstack(L, 2, NULL);
-  return lua_getfield(L, table, key) == LUA_TNIL ? NULL : mori_lua_dense(L, -1, type, rank, key);
+  luaL_checkstack(L, 2, nullptr);
+  return lua_getfield(L, table, key) == LUA_TNIL ? nullptr : mori_lua_dense(L, -1, type, rank, key);
 }
 
 void mori_lua_set_number(lua_State *L, const char *key, double value) {

@@ -201,7 +201,7 @@ MORI_NATIVE(files) {
       {"create", create},
       {"append", append},
       {"commit", commit},
-      {NULL, NULL},
+      {nullptr, nullptr},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -8,7 +8,7 @@
 
 #define HANDLE "mori.Handle"
 /* Garbage of less than this is not worth a full collection. */
-#define SLACK_BYTES 32e6
+constexpr double SLACK_BYTES = 32e6;
 
 typedef struct handle {
   const mori_lua_kind *kind;
@@ -19,7 +19,7 @@ typedef struct handle {
 static int close_handle(lua_State *L) {
   handle *h = luaL_checkudata(L, 1, HANDLE);
   void *object = h->object;
-  h->object = NULL;
+  h->object = nullptr;
   if (object) {
     h->kind->release(h->ctx, object);
   }
@@ -27,7 +27,7 @@ static int close_handle(lua_State *L) {
 }
 
 void **mori_lua_new_handle(lua_State *L, const mori_lua_kind *kind) {
-  luaL_checkstack(L, 4, NULL);
+  luaL_checkstack(L, 4, nullptr);
   mori_context *ctx = mori_lua_context(L);
   handle *h = lua_newuserdatauv(L, sizeof *h, 1);
   *h = (handle){.kind = kind, .ctx = ctx};
@@ -56,7 +56,8 @@ void *mori_lua_handle(lua_State *L, int index, const mori_lua_kind *kind) {
 }
 
 /* The collector sees only a buffer's handle, so it is told of the rest. Its generational mode frees
- * young buffers at once but would keep old ones, hence a full collection when their total doubles. */
+ * young buffers at once but would keep old ones, hence a full collection when their total doubles.
+ */
 static void pace_collector(lua_State *L, const mori_context *ctx, double bytes) {
   static const char live_key = 0;
   lua_gc(L, LUA_GCSTEP, (int)fmin(bytes / 1024, INT_MAX / 2.0));

@@ -6,10 +6,10 @@
 #include "core/memory.h"
 
 /* About what a value takes in a list of Lua's. */
-#define VALUE_BYTES 48
+constexpr int VALUE_BYTES = 48;
 
 static const char *const kind_names[] = {"boolean", "real",   "complex", "integer", "string",
-                                         "ragged",  "record", "group",   "other",   NULL};
+                                         "ragged",  "record", "group",   "other",   nullptr};
 
 static void release_file(mori_context *ctx, void *file) { mori_hdf5_close(ctx, file); }
 
@@ -18,8 +18,8 @@ static const mori_lua_kind file_kind = {"HDF5 file", release_file};
 static mori_hdf5 *file_of(lua_State *L) { return mori_lua_handle(L, 1, &file_kind); }
 
 static mori_hdf5_place place_of(lua_State *L) {
-  return (mori_hdf5_place){luaL_checkstring(L, 2), luaL_optstring(L, 3, NULL),
-                           luaL_optstring(L, 4, NULL)};
+  return (mori_hdf5_place){luaL_checkstring(L, 2), luaL_optstring(L, 3, nullptr),
+                           luaL_optstring(L, 4, nullptr)};
 }
 
 /* The handle is closed at once if `start` fails, so that nothing waits for the collector. */
@@ -101,7 +101,10 @@ static int read_array(lua_State *L) {
     mori_lua_extents(L, 7, slab.count);
   }
   const mori_hdf5_kind kind = info.kind == MORI_HDF5_INTEGER ? MORI_HDF5_REAL : info.kind;
-  const mori_array *array = mori_lua_new_array(L, (mori_type)kind, info.rank, slab.count);
+  const mori_type type = kind == MORI_HDF5_COMPLEX ? MORI_COMPLEX
+                         : kind == MORI_HDF5_REAL  ? MORI_REAL
+                                                   : MORI_BOOLEAN;
+  const mori_array *array = mori_lua_new_array(L, type, info.rank, slab.count);
   mori_lua_check(L,
                  mori_hdf5_read(mori_lua_context(L), file_of(L), place, kind, &slab, array->data));
   const size_t flags = kind == MORI_HDF5_BOOLEAN ? mori_array_size(array) : 0;
@@ -223,14 +226,14 @@ static const void *gather(lua_State *L, int items, mori_hdf5_kind kind, size_t e
 }
 
 static int write_place(lua_State *L) {
-  const mori_hdf5_place place = {luaL_checkstring(L, 2), luaL_optstring(L, 3, NULL), NULL};
-  mori_hdf5_info info = {.kind = (mori_hdf5_kind)luaL_checkoption(L, 4, NULL, kind_names)};
-  const void *data = NULL;
+  const mori_hdf5_place place = {luaL_checkstring(L, 2), luaL_optstring(L, 3, nullptr), nullptr};
+  mori_hdf5_info info = {.kind = (mori_hdf5_kind)luaL_checkoption(L, 4, nullptr, kind_names)};
+  const void *data = nullptr;
   if (info.kind != MORI_HDF5_GROUP) {
     luaL_argcheck(L, info.kind <= MORI_HDF5_STRING, 4, "not a kind that is written");
     luaL_checktype(L, 6, LUA_TTABLE);
     info.rank = mori_lua_extents(L, 5, info.shape);
-    const mori_array all = mori_array_view(NULL, MORI_REAL, info.rank, info.shape);
+    const mori_array all = mori_array_view(nullptr, MORI_REAL, info.rank, info.shape);
     data = gather(L, 6, info.kind, mori_array_size(&all));
   }
   mori_lua_check(L, mori_hdf5_write(mori_lua_context(L), file_of(L), place, &info, data));
@@ -239,11 +242,10 @@ static int write_place(lua_State *L) {
 
 MORI_NATIVE(hdf5) {
   static const luaL_Reg functions[] = {
-      {"open", open_file},        {"create", create},
-      {"commit", commit},         {"inspect", inspect},
-      {"members", members},       {"attributes", attributes},
-      {"read_array", read_array}, {"read_list", read_list},
-      {"write", write_place},     {NULL, NULL},
+      {"open", open_file},        {"create", create},       {"commit", commit},
+      {"inspect", inspect},       {"members", members},     {"attributes", attributes},
+      {"read_array", read_array}, {"read_list", read_list}, {"write", write_place},
+      {nullptr, nullptr},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -106,7 +106,7 @@ static int new_hierarchy(lua_State *L) {
   read_drives(L, &system);
   read_lindblad(L, &system);
   void **slot = mori_lua_new_handle(L, &heom_kind);
-  mori_heom *heom = NULL;
+  mori_heom *heom = nullptr;
   const mori_status status = mori_heom_new(mori_lua_context(L), &system, &truncation, &heom);
   if (status != MORI_OK) {
     return curable(L, status, MORI_NO_MEMORY);
@@ -192,7 +192,7 @@ static int multiply(lua_State *L) {
   lua_settop(L, 3);
   const size_t levels = mori_lua_dense(L, 1, MORI_COMPLEX, 3, "the state")->shape[1];
   const mori_array *state = matrices(L, 1, 3, levels, "the state");
-  const mori_complex *factors[2] = {NULL, NULL};
+  const mori_complex *factors[2] = {nullptr, nullptr};
   for (int side = 0; side < 2; side++) {
     if (!lua_isnil(L, 2 + side)) {
       factors[side] = matrices(L, 2 + side, 2, levels, "the operator")->data;
@@ -269,7 +269,7 @@ MORI_NATIVE(heom) {
                                        {"labels", labels},         {"multiply", multiply},
                                        {"negativity", negativity}, {"tabulate", tabulate},
                                        {"spread", spread},         {"operators", operators},
-                                       {"times", checked_times},   {NULL, NULL}};
+                                       {"times", checked_times},   {nullptr, nullptr}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -6,8 +6,8 @@
 #include "bindings/bindings.h"
 
 static const char *const kinds[] = {"gaussian", "laplacian", "matern12", "matern32",
-                                    "matern52", "periodic",  "linear",   NULL};
-static const char *const solvers[] = {"auto", "exact", "lowrank", NULL};
+                                    "matern52", "periodic",  "linear",   nullptr};
+static const char *const solvers[] = {"auto", "exact", "lowrank", nullptr};
 
 static void release(mori_context *ctx, void *krr) { mori_krr_free(ctx, krr); }
 
@@ -29,12 +29,12 @@ static void check_count(lua_State *L, const char *name, size_t count, size_t wan
   }
 }
 
-/* A field of one number for each of `count` things, or NULL if it is nil. */
+/* A field of one number for each of `count` things, or nullptr if it is nil. */
 static const double *vector_field(lua_State *L, int table, const char *key, size_t count,
                                   const char *what) {
   const mori_array *vector = mori_lua_dense_field(L, table, key, MORI_REAL, 1);
   if (!vector) {
-    return NULL;
+    return nullptr;
   }
   check_count(L, key, vector->shape[0], count, what);
   return vector->data;
@@ -102,7 +102,7 @@ static int new_system(lua_State *L) {
   void **slot = mori_lua_new_handle(L, &system_kind);
   mori_context *ctx = mori_lua_context(L);
   const size_t before = mori_memory_used(ctx);
-  mori_krr *krr = NULL;
+  mori_krr *krr = nullptr;
   mori_lua_check(L, mori_krr_new(ctx, &problem, &krr));
   *slot = krr;
   /* Told of the size, the collector releases earlier factorisations before this one is filled. */
@@ -155,7 +155,7 @@ static int variance(lua_State *L) {
 static int cross_validate(lua_State *L) {
   const mori_krr *krr = mori_lua_handle(L, 1, &system_kind);
   const mori_krr_summary summary = mori_krr_summarise(krr);
-  const double *labels = NULL;
+  const double *labels = nullptr;
   if (!lua_isnoneornil(L, 2)) {
     const mori_array *groups = mori_lua_dense(L, 2, MORI_REAL, 1, "groups");
     check_count(L, "groups", groups->shape[0], summary.rows, "rows");
@@ -225,7 +225,7 @@ MORI_NATIVE(krr) {
       {"continue", continue_series},
       {"farthest", farthest},
       {"check_finite", check_finite},
-      {NULL, NULL},
+      {nullptr, nullptr},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -8,7 +8,7 @@
 /* A field of the first argument: a real array of this rank, which must be there. */
 static const mori_array *array_field(lua_State *L, const char *key, int rank) {
   const mori_array *array = mori_lua_dense_field(L, 1, key, MORI_REAL, rank);
-  if (array == NULL) {
+  if (array == nullptr) {
     mori_lua_error(L, "%s is missing", key);
   }
   return array;
@@ -24,7 +24,7 @@ static const double *sized_field(lua_State *L, const char *key, size_t size) {
 }
 
 static mori_transitions read_transitions(lua_State *L) {
-  luaL_checkstack(L, 16, NULL);
+  luaL_checkstack(L, 16, nullptr);
   const mori_array *start = array_field(L, "start", 2);
   const size_t cells = mori_array_size(start);
   return (mori_transitions){.lag_count = start->shape[0],
@@ -106,7 +106,7 @@ static int pairs(lua_State *L) {
 
 MORI_NATIVE(langevin) {
   static const luaL_Reg functions[] = {
-      {"predict", predict}, {"fit", fit}, {"pairs", pairs}, {NULL, NULL}};
+      {"predict", predict}, {"fit", fit}, {"pairs", pairs}, {nullptr, nullptr}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -12,7 +12,7 @@ typedef struct mori_module {
   size_t size;
 } mori_module;
 
-/* Ends with a NULL name. */
+/* Ends with a nullptr name. */
 extern const mori_module mori_modules[];
 
 /* How the source name of each compiled module starts. */

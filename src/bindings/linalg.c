@@ -8,7 +8,7 @@
 #include "core/matrix.h"
 
 /* LAPACK counts its workspace, a few times the square of this, in 32 bits. */
-#define LARGEST_FACTORED 20000
+constexpr int LARGEST_FACTORED = 20000;
 
 /* The type that holds the first `count` arguments. */
 static mori_type common_type(lua_State *L, int count) {

@@ -80,15 +80,15 @@ static size_t count_true(const mori_array *mask) {
 }
 
 static int reduce(lua_State *L) {
-  static const char *const names[] = {"sum", "squares", "min", "max", NULL};
-  const mori_reduction how = (mori_reduction)luaL_checkoption(L, 2, NULL, names);
+  static const char *const names[] = {"sum", "squares", "min", "max", nullptr};
+  const mori_reduction how = (mori_reduction)luaL_checkoption(L, 2, nullptr, names);
   if (how == MORI_SUM && lua_isnoneornil(L, 3) && mori_lua_box(L, 1)->array.type == MORI_BOOLEAN) {
     lua_pushnumber(L, (double)count_true(read_along(L, MORI_BOOLEAN, 3).array));
     return 1;
   }
   along a = read_along(L, MORI_REAL, 3);
   const mori_type type = a.array->type;
-  const double *centre = NULL;
+  const double *centre = nullptr;
   if (how == MORI_SQUARES) {
     const mori_array *given = mori_lua_dense(L, 4, type, MORI_ANY_RANK, "the centre");
     luaL_argcheck(L, mori_array_size(given) == a.lines.outer * a.lines.inner, 4, "wrong size");
@@ -107,7 +107,7 @@ static int extreme_place(lua_State *L) {
   require_real(L, &a, true);
   const mori_reduction how = lua_toboolean(L, 2) ? MORI_MAX : MORI_MIN;
   double *out = push_reduced(L, &a, MORI_REAL);
-  mori_lua_check(L, mori_reduce(mori_lua_context(L), how, a.lines, a.array->data, NULL, out));
+  mori_lua_check(L, mori_reduce(mori_lua_context(L), how, a.lines, a.array->data, nullptr, out));
   for (size_t o = 0; o < a.lines.outer; o++) {
     for (size_t i = 0; i < a.lines.inner; i++, out++) {
       if (isnan(*out)) {
@@ -151,13 +151,15 @@ static int sort(lua_State *L) {
   require_real(L, &a, false);
   double *out = mori_lua_new_array(L, MORI_REAL, a.array->rank, a.array->shape)->data;
   mori_lua_check(L, mori_sort(mori_lua_context(L), a.lines.outer, a.lines.length, a.array->data,
-                              places ? NULL : out, places ? out : NULL));
+                              places ? nullptr : out, places ? out : nullptr));
   return 1;
 }
 
 static int take(lua_State *L) {
-  luaL_checkinteger(L, 3);
   const along a = read_along(L, MORI_BOOLEAN, 3);
+  if (a.axis < 0) {
+    mori_lua_error(L, "an axis is needed");
+  }
   const mori_array *indices = mori_lua_dense(L, 2, MORI_REAL, 1, "the indices");
   const size_t count = indices->shape[0], bytes = a.lines.inner * mori_type_size(a.array->type);
   mori_array shaped = *a.array;

@@ -11,7 +11,7 @@ typedef struct reader {
   size_t index[MORI_MAX_RANK];
 } reader;
 
-static _Noreturn void refuse(const reader *r, int depth, const char *problem, const char *cure) {
+[[noreturn]] static void refuse(const reader *r, int depth, const char *problem, const char *cure) {
   char place[MORI_MAX_RANK * 24] = "";
   for (int axis = 0, at = 0; axis < depth; axis++) {
     at += snprintf(place + at, sizeof place - (size_t)at, "[%zu]", r->index[axis] + 1);
@@ -19,7 +19,7 @@ static _Noreturn void refuse(const reader *r, int depth, const char *problem, co
   mori_lua_error(r->L, "%s%s %s; %s", r->name, place, problem, cure);
 }
 
-static _Noreturn void refuse_value(const reader *r, int depth) {
+[[noreturn]] static void refuse_value(const reader *r, int depth) {
   const bool leaf = depth == r->array->rank;
   const mori_array *found = mori_lua_to_array(r->L, -1);
   const char *problem =
@@ -47,7 +47,7 @@ static void check_keys(const reader *r, int depth, size_t length) {
     const bool numbered = lua_type(L, -2) == LUA_TNUMBER;
     const lua_Integer key = numbered ? lua_tointeger(L, -2) : 0;
     if (numbered ? key < 1 || (size_t)key > length : length == 0) {
-      refuse(r, depth, lua_pushfstring(L, "has the key '%s'", luaL_tolstring(L, -2, NULL)),
+      refuse(r, depth, lua_pushfstring(L, "has the key '%s'", luaL_tolstring(L, -2, nullptr)),
              "it must be a list of numbers with no holes");
     }
   }
@@ -116,7 +116,7 @@ static mori_array first_impression(lua_State *L, int index, const char *name) {
 
 const mori_array *mori_lua_push_from_table(lua_State *L, int index, const char *name) {
   index = lua_absindex(L, index);
-  luaL_checkstack(L, MORI_MAX_RANK + 12, NULL);
+  luaL_checkstack(L, MORI_MAX_RANK + 12, nullptr);
   const int top = lua_gettop(L);
   const mori_array guess = first_impression(L, index, name);
   for (mori_type type = guess.type;; type = MORI_COMPLEX) {

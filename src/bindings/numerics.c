@@ -6,9 +6,9 @@
 #include "bindings/bindings.h"
 
 /* Each list is in the order of its enumeration. */
-static const char *const methods[] = {"cubic", "linear", "monotone", "periodic", NULL};
-static const char *const outsides[] = {"error", "clamp", "zero", NULL};
-static const char *const waves[] = {"none", "cos", "sin", NULL};
+static const char *const methods[] = {"cubic", "linear", "monotone", "periodic", nullptr};
+static const char *const outsides[] = {"error", "clamp", "zero", nullptr};
+static const char *const waves[] = {"none", "cos", "sin", nullptr};
 
 /* One evaluation of the Lua model, which is the first argument of least_squares. */
 typedef struct model_call {
@@ -34,8 +34,7 @@ static int call_model(lua_State *L) {
   return 0;
 }
 
-static mori_status model(mori_context *ctx, void *user, const double *parameters, double *values) {
-  (void)ctx;
+static mori_status model(mori_context *, void *user, const double *parameters, double *values) {
   model_call *call = user;
   call->x = parameters;
   call->values = values;
@@ -51,7 +50,7 @@ static double *vector_field(lua_State *L, int table, const char *key, size_t cou
   if (array && array->shape[0] != count) {
     mori_lua_error(L, "%s has %zu elements, and should have %zu", key, array->shape[0], count);
   }
-  return array ? array->data : NULL;
+  return array ? array->data : nullptr;
 }
 
 static int least_squares(lua_State *L) {
@@ -61,13 +60,13 @@ static int least_squares(lua_State *L) {
   const size_t count = start->shape[0];
   model_call call = {.L = L, .points = y ? y->shape[0] : 0, .parameters = count};
   if (!y) {
-    mori_lua_check(L, model(NULL, &call, start->data, NULL));
+    mori_lua_check(L, model(nullptr, &call, start->data, nullptr));
   }
   const mori_fit_problem problem = {.points = call.points,
                                     .parameters = count,
                                     .model = model,
                                     .user = &call,
-                                    .y = y ? y->data : NULL,
+                                    .y = y ? y->data : nullptr,
                                     .sigma = vector_field(L, 3, "error", call.points),
                                     .iterations =
                                         (size_t)mori_lua_integer_field(L, 3, "iterations", 200),
@@ -99,7 +98,7 @@ static mori_spline read_spline(lua_State *L) {
   mori_spline spline = {.method = mori_lua_choice_field(L, 1, "method", methods),
                         .outside = mori_lua_choice_field(L, 1, "outside", outsides),
                         .knots = x ? x->shape[0] : 0,
-                        .x = x ? x->data : NULL};
+                        .x = x ? x->data : nullptr};
   spline.y = vector_field(L, 1, "y", spline.knots);
   spline.slopes = vector_field(L, 1, "slopes", spline.knots);
   if (!spline.y || (!spline.slopes && spline.method != MORI_SPLINE_LINEAR)) {
@@ -138,8 +137,8 @@ static int integrate(lua_State *L) {
                                   .from = mori_lua_number_field(L, 2, "from", 0),
                                   .to = mori_lua_number_field(L, 2, "to", 0),
                                   .point_count = points ? points->shape[0] : 0,
-                                  .points = points ? points->data : NULL,
-                                  .wave = luaL_checkoption(L, 3, NULL, waves),
+                                  .points = points ? points->data : nullptr,
+                                  .wave = luaL_checkoption(L, 3, nullptr, waves),
                                   .frequency = luaL_checknumber(L, 4),
                                   .tolerance = mori_lua_number_field(L, 2, "tol", 0)};
   double value, error;
@@ -153,7 +152,7 @@ static int integrate_samples(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   const bool trapezium = lua_toboolean(L, 2);
   const mori_array *x = mori_lua_dense_field(L, 1, "x", MORI_REAL, 1);
-  const double *y = x ? vector_field(L, 1, "y", x->shape[0]) : NULL;
+  const double *y = x ? vector_field(L, 1, "y", x->shape[0]) : nullptr;
   if (!y) {
     mori_lua_error(L, "give f, from and to, or else samples x and y");
   }
@@ -169,7 +168,7 @@ MORI_NATIVE(numerics) {
   static const luaL_Reg functions[] = {
       {"least_squares", least_squares},         {"make_spline", make_spline},
       {"evaluate_spline", evaluate_spline},     {"integrate", integrate},
-      {"integrate_samples", integrate_samples}, {NULL, NULL}};
+      {"integrate_samples", integrate_samples}, {nullptr, nullptr}};
   luaL_newlib(L, functions);
   return 1;
 }

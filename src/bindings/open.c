@@ -9,7 +9,7 @@ static const char context_key = 0;
 static int close_context(lua_State *L) {
   mori_context **slot = lua_touserdata(L, lua_upvalueindex(1));
   mori_context_free(*slot);
-  *slot = NULL;
+  *slot = nullptr;
   return 0;
 }
 
@@ -26,7 +26,7 @@ mori_context *mori_lua_context(lua_State *L) {
 /* Lua finalises in reverse order of creation, so the context outlives all that it allocates. */
 static void open_context(lua_State *L, const mori_settings *settings, mori_status *status) {
   mori_context **slot = lua_newuserdatauv(L, sizeof(mori_context *), 0);
-  *slot = NULL;
+  *slot = nullptr;
   lua_createtable(L, 0, 1);
   lua_pushvalue(L, -2);
   lua_pushcclosure(L, close_context, 1);

@@ -8,11 +8,11 @@
 #include "bindings/files.h"
 #include "bindings/values.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stores are little-endian");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stores are little-endian");
 
 /* Each level of objects takes two. */
-#define DEEPEST 220
-#define SMALL_BYTES 1024
+constexpr int DEEPEST = 220;
+constexpr int SMALL_BYTES = 1024;
 
 enum {
   NIL = '0',
@@ -272,7 +272,7 @@ static int unpack(lua_State *L) {
 }
 
 MORI_NATIVE(packing) {
-  static const luaL_Reg functions[] = {{"pack", pack}, {"unpack", unpack}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"pack", pack}, {"unpack", unpack}, {nullptr, nullptr}};
   luaL_newlib(L, functions);
   return 1;
 }

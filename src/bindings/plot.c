@@ -40,7 +40,7 @@ static uint8_t *push_cells(lua_State *L, mori_plot_grid grid) {
 static int extent(lua_State *L) {
   const mori_array *values = mori_lua_dense(L, 1, MORI_REAL, MORI_ANY_RANK, "the data");
   const size_t n = mori_array_size(values);
-  const double *across = lua_isnoneornil(L, 3) ? NULL : samples(L, 3, n);
+  const double *across = lua_isnoneornil(L, 3) ? nullptr : samples(L, 3, n);
   double least = 0;
   double greatest = 0;
   mori_plot_extent(n, values->data, across, lua_toboolean(L, 2), &least, &greatest);
@@ -84,9 +84,9 @@ static int points(lua_State *L) { return push_mark(L, mori_plot_points, 2); }
 static int band(lua_State *L) { return push_mark(L, mori_plot_band, 3); }
 
 static int cover(lua_State *L) {
-  static const char *const kinds[] = {"line", "points", "band", NULL};
+  static const char *const kinds[] = {"line", "points", "band", nullptr};
   const mori_plot_grid grid = read_grid(L, 1);
-  const mori_plot_kind kind = luaL_checkoption(L, 2, NULL, kinds);
+  const mori_plot_kind kind = luaL_checkoption(L, 2, nullptr, kinds);
   const mori_array *rows = mori_lua_dense(L, 3, MORI_REAL, 2, "the mark");
   luaL_argcheck(L, rows->shape[1] == (kind == MORI_PLOT_BAND ? 3 : 2), 3, "wrong width");
   mori_plot_cover(kind, rows->data, rows->shape[0], grid, push_cells(L, grid));
@@ -98,7 +98,7 @@ static int solid(lua_State *L) {
   const uint8_t *inked = read_cells(L, 2, grid);
   uint8_t *cells = push_cells(L, grid);
   mori_plot_erode(grid, inked, cells);
-  mori_plot_hatch(grid, cells, mori_lua_new_matrix(L, mori_plot_hatch(grid, cells, NULL), 2));
+  mori_plot_hatch(grid, cells, mori_lua_new_matrix(L, mori_plot_hatch(grid, cells, nullptr), 2));
   return 2;
 }
 
@@ -153,9 +153,9 @@ static int terminal(lua_State *L) {
 
 MORI_NATIVE(plot) {
   static const luaL_Reg functions[] = {
-      {"extent", extent},   {"place", place},       {"line", line},   {"points", points},
-      {"band", band},       {"cover", cover},       {"solid", solid}, {"raster", raster},
-      {"gnuplot", gnuplot}, {"terminal", terminal}, {NULL, NULL},
+      {"extent", extent},   {"place", place},       {"line", line},     {"points", points},
+      {"band", band},       {"cover", cover},       {"solid", solid},   {"raster", raster},
+      {"gnuplot", gnuplot}, {"terminal", terminal}, {nullptr, nullptr},
   };
   luaL_newlib(L, functions);
   return 1;

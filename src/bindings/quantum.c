@@ -23,7 +23,7 @@ static int mixture(lua_State *L) {
   const mori_array *state = read_state(L, name);
   const size_t n = state->shape[0], room = state->rank == 1 ? 1 : n;
   mori_mixture parts = {.weights = mori_lua_scratch(L, room, sizeof(double))};
-  parts.kets = with_kets ? mori_lua_scratch(L, room * n, sizeof(mori_complex)) : NULL;
+  parts.kets = with_kets ? mori_lua_scratch(L, room * n, sizeof(mori_complex)) : nullptr;
   mori_lua_check(
       L, mori_mixture_of(mori_lua_context(L), name, n, state->data, state->rank == 1, &parts));
   memcpy(mori_lua_new_vector(L, parts.count), parts.weights, parts.count * sizeof(double));
@@ -161,7 +161,7 @@ MORI_NATIVE(quantum) {
       {"redfield", redfield},
       {"nodes", nodes},
       {"lineshape", lineshape},
-      {NULL, NULL},
+      {nullptr, nullptr},
   };
   luaL_newlib(L, functions);
   return 1;

@@ -3,12 +3,12 @@
 #include "bindings/values.h"
 
 /* Numbers that a thread draws at a time; a multiple of the generator's block. */
-#define PIECE ((size_t)4096)
+constexpr size_t PIECE = 4096;
 
 static int draw(lua_State *L) {
   mori_context *ctx = mori_lua_context(L);
   size_t shape[MORI_MAX_RANK];
-  const int rank = mori_lua_shape(L, 1, shape, NULL);
+  const int rank = mori_lua_shape(L, 1, shape, nullptr);
   const uint64_t seed = (uint64_t)luaL_checkinteger(L, 2),
                  stream = (uint64_t)luaL_checkinteger(L, 3);
   const __auto_type fill = lua_toboolean(L, 4) ? mori_random_normals : mori_random_uniforms;

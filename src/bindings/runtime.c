@@ -4,7 +4,7 @@
 #include "bindings/bindings.h"
 #include "core/memory.h"
 
-#define MOST_THREADS 1024
+constexpr int MOST_THREADS = 1024;
 
 static int wall_clock(lua_State *L) {
   lua_pushnumber(L, omp_get_wtime());

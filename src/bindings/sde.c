@@ -6,7 +6,7 @@
 #include "bindings/stochastic.h"
 
 /* The order of mori_factor_kind. */
-static const char *const kinds[] = {"power", "sin", "cos", "points", "function", NULL};
+static const char *const kinds[] = {"power", "sin", "cos", "points", "function", nullptr};
 
 /* Pushes the list in a field, and cleared room for as many items. */
 static void *push_list(lua_State *L, const char *key, size_t size, size_t *count) {
@@ -82,7 +82,7 @@ static int protected_field(lua_State *L) {
   for (size_t output = 0; output < mori_diffusion_output(n, n, 0); output++) {
     const int type = lua_rawgeti(L, rows, (lua_Integer)output + 1);
     const mori_array *row = type == LUA_TNIL || type == LUA_TNUMBER
-                                ? NULL
+                                ? nullptr
                                 : mori_lua_dense(L, -1, MORI_REAL, 1, "the drift or diffusion");
     if (row && row->shape[0] != replicas) {
       mori_lua_error(L, "a function gave %zu values for %zu replicas", row->shape[0], replicas);
@@ -96,9 +96,8 @@ static int protected_field(lua_State *L) {
   return 0;
 }
 
-static mori_status call_field(mori_context *ctx, void *user, size_t replicas, size_t stride,
+static mori_status call_field(mori_context *, void *user, size_t replicas, size_t stride,
                               const double *x, double *outputs) {
-  (void)ctx;
   field_call *call = user;
   call->replicas = replicas;
   call->stride = stride;
@@ -119,7 +118,7 @@ static int simulate(lua_State *L) {
   luaL_argcheck(L, !domains || (domains->shape[0] == start->shape[0] && domains->shape[1] == 3), 1,
                 "a domain is low, high and period");
   mori_sde sde = {.variables = start->shape[0],
-                  .domains = domains ? domains->data : NULL,
+                  .domains = domains ? domains->data : nullptr,
                   .lenient = mori_lua_boolean_field(L, 1, "lenient", false)};
   const mori_sde_run run = {.replicas = start->shape[1],
                             .samples = (size_t)mori_lua_integer_field(L, 2, "samples", 0),
@@ -175,8 +174,10 @@ static int response(lua_State *L) {
 }
 
 MORI_NATIVE(sde) {
-  static const luaL_Reg functions[] = {
-      {"simulate", simulate}, {"transition", transition}, {"response", response}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"simulate", simulate},
+                                       {"transition", transition},
+                                       {"response", response},
+                                       {nullptr, nullptr}};
   luaL_newlib(L, functions);
   return 1;
 }

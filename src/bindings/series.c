@@ -21,7 +21,7 @@ mori_series mori_lua_series(lua_State *L, int index) {
   index = lua_absindex(L, index);
   luaL_checktype(L, index, LUA_TTABLE);
   const mori_array *values = mori_lua_dense_field(L, index, "values", MORI_REAL, 1);
-  mori_series x = {.values = values ? values->data : NULL,
+  mori_series x = {.values = values ? values->data : nullptr,
                    .size = values ? values->shape[0] : 0,
                    .tracks = (size_t)mori_lua_integer_field(L, index, "tracks", 1),
                    .period = mori_lua_number_field(L, index, "period", 0)};
@@ -118,7 +118,7 @@ static int fill_grid(lua_State *L) {
   const mori_series x = mori_lua_series(L, 1);
   const mori_timed timed = read_timed(L, &x);
   size_t size, tracks;
-  mori_grid_fill(timed, grid, dt, NULL, NULL, &size, &tracks);
+  mori_grid_fill(timed, grid, dt, nullptr, nullptr, &size, &tracks);
   size_t *ends = mori_lua_scratch(L, tracks, sizeof *ends);
   mori_grid_fill(timed, grid, dt, push_samples(L, size), ends, &size, &tracks);
   push_ends(L, ends, tracks);
@@ -159,7 +159,7 @@ static int unwrap(lua_State *L) {
   const mori_series x = mori_lua_series(L, 1);
   mori_context *ctx = mori_lua_context(L);
   double *out = push_samples(L, x.size);
-  const size_t tracks = mori_unwrap(ctx, &x, out, NULL);
+  const size_t tracks = mori_unwrap(ctx, &x, out, nullptr);
   size_t *ends = mori_lua_scratch(L, tracks + 1, sizeof *ends);
   ends[0] = x.size;
   if (tracks > 1) {
@@ -230,7 +230,7 @@ MORI_NATIVE(series) {
                                        {"unwrap", unwrap},
                                        {"average", average},
                                        {"windows", windows},
-                                       {NULL, NULL}};
+                                       {nullptr, nullptr}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -38,7 +38,8 @@ static int moments(lua_State *L) {
 
 /* Pushes the sums and the pairs, for the last lag and the blocks at `index` and after it. */
 static mori_lagged push_lagged(lua_State *L, const mori_series *x, int index) {
-  mori_lagged out = {(size_t)luaL_checkinteger(L, index), read_blocks(L, index + 1), NULL, NULL};
+  mori_lagged out = {(size_t)luaL_checkinteger(L, index), read_blocks(L, index + 1), nullptr,
+                     nullptr};
   mori_lua_check(L, mori_lag_check(mori_lua_context(L), x, out.last));
   out.sums = mori_lua_new_matrix(L, out.blocks, out.last + 1);
   out.pairs = mori_lua_new_matrix(L, out.blocks, out.last + 1);
@@ -88,13 +89,10 @@ static int block_mean(lua_State *L) {
 }
 
 MORI_NATIVE(stochastic) {
-  static const luaL_Reg functions[] = {{"histogram", histogram},
-                                       {"moments", moments},
-                                       {"correlate", correlate},
-                                       {"displacements", displacements},
-                                       {"spectrum", spectrum},
-                                       {"block_mean", block_mean},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"histogram", histogram}, {"moments", moments},
+                                       {"correlate", correlate}, {"displacements", displacements},
+                                       {"spectrum", spectrum},   {"block_mean", block_mean},
+                                       {nullptr, nullptr}};
   luaL_newlib(L, functions);
   return 1;
 }

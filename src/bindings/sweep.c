@@ -92,7 +92,7 @@ static int next_record(lua_State *L) {
   if (body) {
     lua_pushlstring(L, body->bytes, body->size);
   }
-  return body != NULL;
+  return body != nullptr;
 }
 
 static int add_record(lua_State *L) {
@@ -149,8 +149,10 @@ static int receive_message(lua_State *L) {
 static int mute(lua_State *L) {
   const int kept = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-  dup2(nowhere, STDOUT_FILENO);
-  close(nowhere);
+  if (nowhere >= 0) {
+    dup2(nowhere, STDOUT_FILENO);
+    close(nowhere);
+  }
   lua_pushinteger(L, kept);
   return 1;
 }
@@ -171,7 +173,7 @@ MORI_NATIVE(sweep) {
       {"send", send_message},
       {"receive", receive_message},
       {"mute", mute},
-      {NULL, NULL},
+      {nullptr, nullptr},
   };
   luaL_newlib(L, functions);
   mori_lua_set_integer(L, "queue_length", MORI_CREW_QUEUE);

@@ -4,7 +4,7 @@
 #include "bindings/files.h"
 #include "io/table.h"
 
-#define FLUSH_BYTES ((size_t)1 << 18)
+constexpr size_t FLUSH_BYTES = (size_t)1 << 18;
 
 /* The string belongs to the table. */
 static const char *string_field(lua_State *L, int table, const char *key, const char *fallback) {
@@ -18,7 +18,7 @@ static mori_dialect dialect_at(lua_State *L, int table) {
   const char decimal = *string_field(L, table, "decimal", "");
   return (mori_dialect){.separator = *string_field(L, table, "separator", " "),
                         .decimal = {.point = decimal != ',', .comma = decimal != '.'},
-                        .missing = string_field(L, table, "missing", NULL)};
+                        .missing = string_field(L, table, "missing", nullptr)};
 }
 
 static mori_table_layout layout_at(lua_State *L, int table, const mori_input *input) {
@@ -76,7 +76,7 @@ static int kinds(lua_State *L) {
   const mori_dialect dialect = dialect_at(L, 2);
   luaL_Buffer letters;
   luaL_buffinit(L, &letters);
-  for (const char *p = mori_record_has_content(record) ? record.start : NULL; p;) {
+  for (const char *p = mori_record_has_content(record) ? record.start : nullptr; p;) {
     mori_field field;
     mori_number number;
     p = mori_field_at(p, record.end, dialect.separator, &field);
@@ -238,10 +238,9 @@ static int write_rows(lua_State *L) {
 
 MORI_NATIVE(text) {
   static const luaL_Reg functions[] = {
-      {"records", records},       {"kinds", kinds},
-      {"fields", fields},         {"line_at", line_at},
-      {"row_offset", row_offset}, {"parse", parse},
-      {"write_rows", write_rows}, {NULL, NULL},
+      {"records", records},       {"kinds", kinds},           {"fields", fields},
+      {"line_at", line_at},       {"row_offset", row_offset}, {"parse", parse},
+      {"write_rows", write_rows}, {nullptr, nullptr},
   };
   luaL_newlib(L, functions);
   return 1;

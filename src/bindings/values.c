@@ -9,9 +9,9 @@
 #include "core/memory.h"
 
 /* Elements of up to this many bytes live in the userdata itself, which then needs no finaliser. */
-#define INLINE_BYTES 2048
+constexpr int INLINE_BYTES = 2048;
 /* No axis is longer, even in an empty array, so that strides cannot overflow. */
-#define MOST_ELEMENTS 1e15
+constexpr double MOST_ELEMENTS = 1e15;
 
 static const char metatable_keys[MORI_CLASS_NONE] = {0};
 /* Where a metatable of ours holds the address of its key. */
@@ -39,7 +39,7 @@ mori_class mori_lua_class(lua_State *L, int index) {
 }
 
 static void *new_value(lua_State *L, mori_class which, size_t bytes) {
-  luaL_checkstack(L, 6, NULL);
+  luaL_checkstack(L, 6, nullptr);
   void *value = lua_newuserdatauv(L, bytes, which != MORI_CLASS_COMPLEX);
   mori_lua_push_metatable(L, which);
   lua_setmetatable(L, -2);
@@ -126,7 +126,7 @@ void mori_lua_push_shared(lua_State *L, const mori_array *array, void (*release)
 
 mori_box *mori_lua_to_box(lua_State *L, int index) {
   if (mori_lua_class(L, index) > MORI_CLASS_OPERATOR) {
-    return NULL;
+    return nullptr;
   }
   mori_box *box = lua_touserdata(L, index);
   if (box->buffer && !*box->buffer) { /* only a finaliser can meet this */
@@ -153,7 +153,7 @@ mori_box *mori_lua_writable(lua_State *L, int index) {
 
 const mori_array *mori_lua_to_array(lua_State *L, int index) {
   const mori_box *box = mori_lua_to_box(L, index);
-  return box ? &box->array : NULL;
+  return box ? &box->array : nullptr;
 }
 
 void mori_lua_push_element(lua_State *L, mori_type type, const void *element) {
@@ -205,7 +205,7 @@ bool mori_lua_to_complex(lua_State *L, int index, mori_complex *z) {
 
 const mori_array *mori_lua_operand(lua_State *L, int index, const char *name, mori_operand *room) {
   const int type = lua_type(L, index);
-  const mori_box *box = type == LUA_TUSERDATA ? mori_lua_to_box(L, index) : NULL;
+  const mori_box *box = type == LUA_TUSERDATA ? mori_lua_to_box(L, index) : nullptr;
   if (box) {
     return &box->array;
   }
@@ -233,7 +233,7 @@ const mori_array *mori_lua_operand(lua_State *L, int index, const char *name, mo
 
 const mori_array *mori_lua_array(lua_State *L, int index, const char *name) {
   mori_operand room;
-  luaL_checkstack(L, 4, NULL);
+  luaL_checkstack(L, 4, nullptr);
   const mori_array *array = mori_lua_operand(L, index, name, &room);
   if (array == &room.array) {
     index = lua_absindex(L, index);

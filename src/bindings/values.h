@@ -14,7 +14,7 @@ typedef enum mori_class {
 /* The userdata of an array or operator. Its user value keeps the elements alive. */
 typedef struct mori_box {
   mori_array array;
-  void *const *buffer; /* the slot of the handle that owns the elements; NULL if Lua owns them */
+  void *const *buffer; /* the slot of the handle that owns the elements; nullptr if Lua owns them */
   bool read_only;
 } mori_box;
 
@@ -23,7 +23,7 @@ mori_class mori_lua_class(lua_State *L, int index);
 void mori_lua_push_metatable(lua_State *L, mori_class which);
 void mori_lua_open_values(lua_State *L);
 
-/* The box at `index`, or NULL. */
+/* The box at `index`, or nullptr. */
 mori_box *mori_lua_to_box(lua_State *L, int index);
 mori_box *mori_lua_box(lua_State *L, int index);
 /* The same, if its elements may be changed. */
@@ -52,8 +52,8 @@ typedef struct mori_operand {
 
 const mori_array *mori_lua_operand(lua_State *L, int index, const char *name, mori_operand *room);
 
-/* Reads a length or a list of them, and gives the rank. Unless `unknown` is NULL, it holds -1 and
- * receives the axis that is given as -1. */
+/* Reads a length or a list of them, and gives the rank. Unless `unknown` is nullptr, it holds -1
+ * and receives the axis that is given as -1. */
 int mori_lua_shape(lua_State *L, int index, size_t *shape, int *unknown);
 
 /* The place, from 0, that the index `value` names along an axis of this extent. */

@@ -1,9 +1,9 @@
 #include "chain/density.h"
 
 #define CELLS MORI_DENSITY_CELLS
-#define MOST_ZOOMS 12
+constexpr int MOST_ZOOMS = 12;
 /* A grid may end where the weight has fallen by e to this power. */
-#define NEGLIGIBLE 14.0
+constexpr double NEGLIGIBLE = 14.0;
 
 double mori_draw_normal(mori_draws *draws) {
   const double radius = sqrt(-2 * log(mori_draw(draws)));

@@ -6,7 +6,7 @@
 #include "core/random.h"
 
 /* Uniform numbers of one stream, made in bulk and handed out one at a time. */
-#define MORI_DRAWS 128
+constexpr int MORI_DRAWS = 128;
 typedef struct mori_draws {
   const mori_context *ctx;
   mori_random random;
@@ -28,7 +28,7 @@ double mori_draw_normal(mori_draws *draws);
 double mori_draw_momentum(mori_draws *draws, mori_inertia inertia, double beta);
 
 /* Fails unless exp(-beta H) can be normalised, as far as the sign of beta decides it. `unbounded`
- * names a potential that is neither absent nor periodic, or is NULL. */
+ * names a potential that is neither absent nor periodic, or is nullptr. */
 mori_status mori_beta_check(mori_context *ctx, double beta, mori_kinetic kinetic,
                             const char *unbounded);
 
@@ -41,7 +41,7 @@ typedef struct mori_weight {
 } mori_weight;
 
 /* That weight on a fine grid. */
-#define MORI_DENSITY_CELLS 2048
+constexpr int MORI_DENSITY_CELLS = 2048;
 typedef struct mori_density {
   double low, width; /* of the grid and of a cell */
   double mean, variance;

@@ -7,10 +7,10 @@
 #include "chain/share.h"
 
 /* Trajectories in a round. Rounds go on until the mean energy stops changing. */
-#define TRAJECTORIES 6
-#define MOST_ROUNDS 60
+constexpr int TRAJECTORIES = 6;
+constexpr int MOST_ROUNDS = 60;
 /* A draw for one particle, in updates of a site. */
-#define DRAW_WORK 200.0
+constexpr double DRAW_WORK = 200.0;
 
 /* What a round has done to one replica's beta V. */
 typedef struct relaxation {
@@ -178,7 +178,7 @@ static const char *unbounded_potential(const mori_chain *chain) {
       return mori_term_names[term];
     }
   }
-  return NULL;
+  return nullptr;
 }
 
 mori_status mori_chain_equilibrium(mori_context *ctx, const mori_chain *chain, double beta,

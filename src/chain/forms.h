@@ -8,7 +8,7 @@
 #include "chain/term.h"
 #include "core/simd.h"
 
-#define UNROLL 4
+constexpr int UNROLL = 4;
 #define PACK ((size_t)UNROLL * MORI_LANES)
 #define EACH(u) _Pragma("GCC unroll 4") for (size_t u = 0; (u) < UNROLL; (u)++)
 

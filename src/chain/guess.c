@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#define PRESSURE_ITERATIONS 50
+constexpr int PRESSURE_ITERATIONS = 50;
 /* Stretches of chain drawn for each one that is kept, where a potential acts on their end. */
-#define CANDIDATES 8
-#define WINDINGS 6
+constexpr int CANDIDATES = 8;
+constexpr int WINDINGS = 6;
 
 /* beta V(x) + pressure x + stiffness x^2 / 2 */
 typedef struct tilted {

@@ -5,18 +5,18 @@
 #include "chain/share.h"
 #include "chain/track.h"
 
-#define DEFAULT_TOLERANCE 1e-5
-#define UNSTABLE_ERROR 0.05
+constexpr double DEFAULT_TOLERANCE = 1e-5;
+constexpr double UNSTABLE_ERROR = 0.05;
 /* The worst error of a whole run is some times that of a trial. */
-#define TRIAL_MARGIN 3.0
-#define MOST_ATTEMPTS 10
+constexpr double TRIAL_MARGIN = 3.0;
+constexpr int MOST_ATTEMPTS = 10;
 /* The first part of the work is held to less than the tolerance, so that a step that is too long
  * fails early. */
-#define EARLY_PART 0.0625
-#define EARLY_SHARE 0.75
+constexpr double EARLY_PART = 0.0625;
+constexpr double EARLY_SHARE = 0.75;
 /* Stages between two checks of the energy, each of which costs about two stages. */
-#define STAGES_PER_CHECK 64
-#define FEWEST_CHECKS 16
+constexpr int STAGES_PER_CHECK = 64;
+constexpr int FEWEST_CHECKS = 16;
 
 /* What is kept of one replica through a run. */
 typedef struct ledger {

@@ -5,8 +5,8 @@
 #include "chain/kernels.h"
 
 /* Up to this length a chain stays in the nearest cache with a replica in every lane. */
-#define SHORT_CHAIN 256
-#define PAGE_DOUBLES 512
+constexpr int SHORT_CHAIN = 256;
+constexpr int PAGE_DOUBLES = 512;
 
 static bool is_intruder(const mori_chain *chain, size_t particle) {
   return chain->has_intruder && particle == chain->intruder;
@@ -168,7 +168,7 @@ mori_bundle *mori_bundles(mori_pool *pool, const mori_lattice *lattice, int thre
     double *rows = mori_take(pool, 2 * stride, sizeof *rows);
     double *gaps = mori_take(pool, lattice->contacts * lattice->width + MORI_BLOCK, sizeof *gaps);
     if (pool->failed) {
-      return NULL;
+      return nullptr;
     }
     bundles[t] = (mori_bundle){rows, rows + stride, gaps};
   }

@@ -12,7 +12,7 @@
 #include "core/dispatch.h"
 
 /* The parameters of so many elements in a row. Equal neighbours share a block. */
-#define MORI_BLOCK 32
+constexpr int MORI_BLOCK = 32;
 typedef struct mori_block {
   double scale[MORI_BLOCK], speed[MORI_BLOCK]; /* of each element's mori_inertia */
   int64_t bond[MORI_BLOCK]; /* all ones if a bond joins it to the next row, or 0 */
@@ -46,7 +46,7 @@ typedef struct mori_totals {
   double speeds;    /* of K'^2 */
 } mori_totals;
 
-/* Prepares the terms for a motion that starts from `state` or, if its arrays are NULL, from the
+/* Prepares the terms for a motion that starts from `state` or, if its arrays are nullptr, from the
  * origin, and has at least `energy` to spend on any one of them. */
 mori_status mori_lattice_prepare(mori_pool *pool, const mori_chain *chain, mori_chain_state state,
                                  double energy, mori_lattice *lattice);
@@ -56,7 +56,7 @@ mori_status mori_lattice_prepare(mori_pool *pool, const mori_chain *chain, mori_
 mori_status mori_lattice_lay_out(mori_pool *pool, mori_chain_state state, double mass,
                                  mori_lattice *lattice);
 
-/* A bundle for each of so many threads, or NULL. */
+/* A bundle for each of so many threads, or nullptr. */
 mori_bundle *mori_bundles(mori_pool *pool, const mori_lattice *lattice, int threads);
 
 static inline size_t mori_lattice_row(const mori_lattice *lattice, size_t particle) {

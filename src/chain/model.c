@@ -1,6 +1,6 @@
 #include "chain/model.h"
 
-#define MOST_PARTICLES 100000000
+constexpr int MOST_PARTICLES = 100000000;
 
 const char *const mori_term_names[MORI_TERMS] = {"the bond potential", "the on-site potential",
                                                  "the external potential", "the coupling"};

@@ -1,11 +1,11 @@
 #include "chain/plan.h"
 
-#define TRIAL_STEPS 6
-#define MOST_TRIAL_GROUPS 4
+constexpr int TRIAL_STEPS = 6;
+constexpr int MOST_TRIAL_GROUPS = 4;
 /* A trial with a larger error than this says little about shorter steps, and is repeated. */
-#define ASYMPTOTIC_ERROR 1e-3
-#define MOST_REPEATS 8
-#define ROUNDING_ERROR 1e-12
+constexpr double ASYMPTOTIC_ERROR = 1e-3;
+constexpr int MOST_REPEATS = 8;
+constexpr double ROUNDING_ERROR = 1e-12;
 
 static bool allows(const mori_chain *chain, const mori_chain_run *run, mori_scheme scheme) {
   const mori_splitting splitting = mori_splitting_of(scheme);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define LIMIT_STEP 0.01
+constexpr double LIMIT_STEP = 0.01;
 
 /* Only the free coefficients: symmetry and a sum of 1 fix the rest. */
 static const mori_splitting outlines[MORI_SCHEMES] = {

@@ -4,7 +4,7 @@
 
 #include "mori/chain.h"
 
-#define MORI_MOST_STAGES 11
+constexpr int MORI_MOST_STAGES = 11;
 #define MORI_SCHEMES (MORI_SCHEME_RKN6 + 1)
 
 typedef struct mori_splitting {

@@ -7,10 +7,10 @@
 #include "core/context.h"
 
 /* Updates of a site that a thread makes between two reports of progress. */
-#define MORI_BATCH_WORK 1e8
+constexpr double MORI_BATCH_WORK = 1e8;
 
 /* More updates than this would take days. */
-#define MORI_MOST_WORK 1e15
+constexpr double MORI_MOST_WORK = 1e15;
 
 static inline mori_status mori_work_check(mori_context *ctx, double updates) {
   return updates <= MORI_MOST_WORK

@@ -3,9 +3,9 @@
 #include "chain/spins.h"
 #include "chain/track.h"
 
-#define WORST_ENERGY_ERROR 1e-2
+constexpr double WORST_ENERGY_ERROR = 1e-2;
 /* A hop of one replica, in updates of a site. */
-#define HOP_WORK 50.0
+constexpr double HOP_WORK = 50.0;
 
 typedef struct flight {
   mori_context *ctx;

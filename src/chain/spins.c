@@ -1,11 +1,11 @@
 #include "chain/spins.h"
 
 #define MOST_SPINS 1000000000
-#define CHUNK 256
+constexpr int CHUNK = 256;
 /* The share of its speed that the effective equation takes from a particle in one step. */
-#define DAMPING_STEP 0.1
+constexpr double DAMPING_STEP = 0.1;
 /* The phase by which the fastest motion advances in the longest step. */
-#define PHASE_STEP 0.2
+constexpr double PHASE_STEP = 0.2;
 
 static const char *const names[MORI_SPIN_TERMS] = {"the potential", "the coupling"};
 
@@ -39,7 +39,7 @@ mori_status mori_spin_bath_check(mori_context *ctx, const mori_spin_bath *bath) 
   }
   MORI_TRY(mori_kinetic_check(ctx, bath->kinetic));
   return mori_beta_check(ctx, bath->beta, bath->kinetic,
-                         common_period(bath) > 0 ? NULL : "the potential with its coupling");
+                         common_period(bath) > 0 ? nullptr : "the potential with its coupling");
 }
 
 static double log_cosh(double x) { return fabs(x) + log1p(expm1(-2 * fabs(x)) / 2); }

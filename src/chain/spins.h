@@ -25,7 +25,7 @@ mori_status mori_spin_prepare(mori_pool *pool, const mori_spin_bath *bath, mori_
                               double kinetic, mori_spin_model *model);
 
 /* So many replicas move together, each on its own clock, and share a random stream. */
-#define MORI_FLOCK 32
+constexpr int MORI_FLOCK = 32;
 typedef struct mori_flock {
   double Q[MORI_FLOCK], P[MORI_FLOCK];
   double magnetisation[MORI_FLOCK];

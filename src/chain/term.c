@@ -5,10 +5,10 @@
 
 #include "chain/kernels.h"
 
-#define NEAREST 1e-40
-#define FARTHEST 1e40
-#define BISECTIONS 40
-#define CURVATURE_POINTS 129
+constexpr double NEAREST = 1e-40;
+constexpr double FARTHEST = 1e40;
+constexpr int BISECTIONS = 40;
+constexpr int CURVATURE_POINTS = 129;
 
 mori_inertia mori_inertia_of(mori_kinetic kinetic, double mass) {
   switch (kinetic.kind) {
@@ -99,7 +99,7 @@ static mori_term outline(const mori_potential *v, const char *name) {
 }
 
 double mori_potential_period(const mori_potential *potential) {
-  return outline(potential, NULL).period;
+  return outline(potential, nullptr).period;
 }
 
 mori_status mori_potential_values(mori_context *ctx, const mori_potential *potential, size_t n,
@@ -107,7 +107,7 @@ mori_status mori_potential_values(mori_context *ctx, const mori_potential *poten
   if (potential->kind == MORI_POTENTIAL_FUNCTION) {
     return potential->energy.evaluate(ctx, potential->energy.user, n, x, y);
   }
-  const mori_term term = outline(potential, NULL);
+  const mori_term term = outline(potential, nullptr);
   for (size_t i = 0; i < n; i++) {
     /* A search for walls goes far beyond the range of the fast sine. */
     y[i] = term.period > 0 ? remainder(x[i], term.period) : x[i];

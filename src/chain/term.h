@@ -6,7 +6,7 @@
 #include "mori/chain.h"
 
 /* An energy this many times the thermal one is never reached. */
-#define MORI_OUT_OF_REACH 40.0
+constexpr double MORI_OUT_OF_REACH = 40.0;
 
 typedef enum mori_form {
   MORI_FORM_NONE,
@@ -35,7 +35,7 @@ static inline void mori_interval_cover(mori_interval *interval, double x) {
   interval->high = x > interval->high ? x : interval->high;
 }
 
-/* The least interval that holds 0 and, unless x is NULL, its n numbers. */
+/* The least interval that holds 0 and, unless x is nullptr, its n numbers. */
 static inline mori_interval mori_interval_of(size_t n, const double *x) {
   mori_interval span = {0, 0};
   for (size_t i = 0; x && i < n; i++) {

@@ -12,7 +12,7 @@
 #include "core/dispatch.h"
 
 /* Below this much work, waking a second thread costs more than it saves. */
-#define THREADED_FLOPS 2e5
+constexpr double THREADED_FLOPS = 2e5;
 
 static int machine_threads;
 
@@ -22,21 +22,14 @@ static void prepare_libraries(void) {
   machine_threads = omp_get_max_threads();
 }
 
-static void *allocate_from_libc(void *user, size_t bytes) {
-  (void)user;
-  return malloc(bytes);
-}
+static void *allocate_from_libc(void *, size_t bytes) { return malloc(bytes); }
 
-static void release_to_libc(void *user, void *block, size_t bytes) {
-  (void)user;
-  (void)bytes;
-  free(block);
-}
+static void release_to_libc(void *, void *block, size_t) { free(block); }
 
 mori_status mori_context_new(const mori_settings *settings, mori_context **ctx) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, prepare_libraries);
-  *ctx = NULL;
+  *ctx = nullptr;
 
   mori_settings chosen = settings ? *settings : (mori_settings){0};
   mori_level level;
@@ -71,6 +64,7 @@ mori_status mori_fail(mori_context *ctx, mori_status status, const char *format,
   char message[MORI_MESSAGE_SIZE]; /* the old message may be among the arguments */
   va_list arguments;
   va_start(arguments, format);
+  // NOLINTNEXTLINE(clang-analyzer-security.VAList): it does not know C23's va_start
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
   memcpy(ctx->message, message, strlen(message) + 1);

@@ -6,7 +6,7 @@
 
 #include "mori/core.h"
 
-#define MORI_MESSAGE_SIZE 1024
+constexpr int MORI_MESSAGE_SIZE = 1024;
 
 /* Returns from the calling function if `call` fails. */
 #define MORI_TRY(call)                                                                             \

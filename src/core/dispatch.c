@@ -7,14 +7,10 @@
 static const char *const level_names[] = {"x86-64", "x86-64-v3", "x86-64-v4"};
 
 static mori_level best_level(void) {
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-      !__builtin_cpu_supports("bmi2")) {
-    return MORI_LEVEL_BASE;
+  if (__builtin_cpu_supports("x86-64-v4")) {
+    return MORI_LEVEL_V4;
   }
-  const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                    __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-                    __builtin_cpu_supports("avx512cd");
-  return wide ? MORI_LEVEL_V4 : MORI_LEVEL_V3;
+  return __builtin_cpu_supports("x86-64-v3") ? MORI_LEVEL_V3 : MORI_LEVEL_BASE;
 }
 #else
 static const char *const level_names[] = {"generic"};

@@ -13,7 +13,7 @@
 #include "core/context.h"
 
 /* Doubles in the widest vector of any build. Pad shared layouts to a multiple of it. */
-#define MORI_MAX_LANES 8
+constexpr int MORI_MAX_LANES = 8;
 
 #ifndef MORI_SIMD_BUILD
 #define MORI_SIMD_BUILD base

@@ -6,9 +6,9 @@
 #include "core/matrix.h"
 #include "core/memory.h"
 
-#define DEGREE 13
+constexpr int DEGREE = 13;
 /* The largest 1-norm at which that approximant is exact in double precision. */
-#define REACH 5.37
+constexpr double REACH = 5.37;
 
 typedef struct workspace {
   mori_context *ctx;

@@ -6,7 +6,7 @@
 #include "core/memory.h"
 
 /* Elements handed to a loop at a time: a chunk of each operand stays in the first cache. */
-#define CHUNK 512
+constexpr int CHUNK = 512;
 /* Elements that a thread takes at a time. */
 #define PIECE ((size_t)32 * CHUNK)
 #define OPERANDS (MORI_MAX_INPUTS + 1)
@@ -47,22 +47,22 @@ static bool broadcasts_to(const mori_array *array, const mori_array *target) {
   return true;
 }
 
-/* The narrowest type that holds every input and has a loop, or -1. */
-static int working_type(const mori_operation *operation, const mori_array *const *in) {
-  int type = MORI_BOOLEAN;
+/* The narrowest type that holds every input and has a loop; complex if there is none. */
+static mori_type working_type(const mori_operation *operation, const mori_array *const *in) {
+  mori_type type = MORI_BOOLEAN;
   for (int i = 0; i < operation->inputs; i++) {
-    type = (int)in[i]->type > type ? (int)in[i]->type : type;
+    type = in[i]->type > type ? in[i]->type : type;
   }
-  while (type <= MORI_COMPLEX && !operation->on[type].run) {
-    type++;
+  if (type == MORI_BOOLEAN && operation->on[MORI_BOOLEAN].run) {
+    return MORI_BOOLEAN;
   }
-  return type <= MORI_COMPLEX ? type : -1;
+  return type != MORI_COMPLEX && operation->on[MORI_REAL].run ? MORI_REAL : MORI_COMPLEX;
 }
 
 mori_status mori_map_result(mori_context *ctx, const mori_operation *operation,
                             const mori_array *const *in, mori_array *out) {
-  const int type = working_type(operation, in);
-  if (type < 0) {
+  const mori_type type = working_type(operation, in);
+  if (!operation->on[type].run) {
     return mori_fail(ctx, MORI_INVALID, "'%s' takes %s", operation->name,
                      operation->on[MORI_REAL].run
                          ? "real values, not complex ones; use mori.real or mori.abs first"
@@ -80,7 +80,7 @@ mori_status mori_map_result(mori_context *ctx, const mori_operation *operation,
     }
     shape[rank - 1 - back] = extent;
   }
-  *out = mori_array_view(NULL, operation->on[type].result, rank, shape);
+  *out = mori_array_view(nullptr, operation->on[type].result, rank, shape);
   for (int i = 1; i < operation->inputs; i++) {
     if (!broadcasts_to(in[i], out)) {
       return mori_fail(ctx, MORI_INVALID,
@@ -143,7 +143,7 @@ static void move(size_t n, char *to, mori_type to_type, ptrdiff_t to_step, const
 
 /* A dense copy of an operand's chunk, where the operand itself is not dense. */
 typedef struct buffer {
-  _Alignas(64) mori_complex element[CHUNK];
+  alignas(64) mori_complex element[CHUNK];
   const char *source;
   size_t filled;
 } buffer;
@@ -191,7 +191,7 @@ static void run_range(const walk *w, size_t first, size_t count) {
     first /= w->shape[axis];
   }
   for (int i = 0; i < OPERANDS; i++) {
-    buffers[i].source = NULL;
+    buffers[i].source = nullptr;
     buffers[i].filled = 0;
   }
   while (count > 0) {
@@ -217,7 +217,7 @@ static void run_range(const walk *w, size_t first, size_t count) {
 
 mori_status mori_map(mori_context *ctx, const mori_operation *operation,
                      const mori_array *const *in, const mori_array *out) {
-  const mori_type type = (mori_type)working_type(operation, in);
+  const mori_type type = working_type(operation, in);
   const mori_array *arrays[OPERANDS] = {out};
   walk w;
   w.loop = operation->on[type];
@@ -266,9 +266,13 @@ static bool overlap(const mori_array *a, const mori_array *b) {
   return (uintptr_t)a_low < (uintptr_t)b_high && (uintptr_t)b_low < (uintptr_t)a_high;
 }
 
+static mori_status copy_apart(mori_context *ctx, const mori_array *to, const mori_array *from) {
+  const mori_array *const in[MORI_MAX_INPUTS] = {from, from, from};
+  return mori_map(ctx, MORI_SIMD_PICK(ctx, mori_map_kernels)->operations, in, to);
+}
+
 mori_status mori_array_copy(mori_context *ctx, const mori_array *to, const mori_array *from) {
   static const char *const type_names[] = {"boolean", "real", "complex"};
-  const mori_operation *copy = MORI_SIMD_PICK(ctx, mori_map_kernels)->operations;
   if (from->type > to->type) {
     return mori_fail(ctx, MORI_INVALID, "%s values do not fit in a %s array; make a %s one",
                      type_names[from->type], type_names[to->type], type_names[from->type]);
@@ -278,7 +282,7 @@ mori_status mori_array_copy(mori_context *ctx, const mori_array *to, const mori_
                      mori_describe_shape(from).text, mori_describe_shape(to).text);
   }
   if (mori_array_size(to) == 0 || !overlap(to, from)) {
-    return mori_map(ctx, copy, &from, to);
+    return copy_apart(ctx, to, from);
   }
   MORI_POOL(pool, ctx);
   void *data = mori_take_raw(&pool, mori_array_size(from), mori_type_size(from->type));
@@ -286,6 +290,6 @@ mori_status mori_array_copy(mori_context *ctx, const mori_array *to, const mori_
     return MORI_NO_MEMORY;
   }
   const mori_array aside = mori_array_view(data, from->type, from->rank, from->shape);
-  MORI_TRY(mori_map(ctx, copy, &from, &aside));
-  return mori_map(ctx, copy, &(const mori_array *){&aside}, to);
+  MORI_TRY(copy_apart(ctx, &aside, from));
+  return copy_apart(ctx, to, &aside);
 }

@@ -5,7 +5,7 @@
 #include "core/dispatch.h"
 #include "mori/array.h"
 
-#define MORI_MAX_INPUTS 3
+constexpr int MORI_MAX_INPUTS = 3;
 
 /* An operation on n dense elements of each input, all of one type. */
 typedef struct mori_loop {
@@ -17,11 +17,11 @@ typedef struct mori_operation {
   const char *name;
   int inputs;
   int cost;        /* of one element, roughly, in additions */
-  mori_loop on[3]; /* by the type of the inputs; `run` is NULL where it has no meaning */
+  mori_loop on[3]; /* by the type of the inputs; `run` is nullptr where it has no meaning */
 } mori_operation;
 
 typedef struct mori_map_kernels {
-  const mori_operation *operations; /* ends with a NULL name; the first is "copy" */
+  const mori_operation *operations; /* ends with a nullptr name; the first is "copy" */
 } mori_map_kernels;
 
 MORI_SIMD_DECLARE(mori_map_kernels);

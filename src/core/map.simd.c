@@ -10,9 +10,9 @@ typedef mori_complex cplx;
 /* A loop that sets each output to `value`, an expression in the inputs a, b and c. */
 #define LOOP(name, inputs, in_type, out_type, value)                                               \
   static void name(size_t n, const void *const *in, void *restrict out) {                          \
-    const in_type *first = in[0], *second = in[(inputs) / 2], *third = in[(inputs)-1];             \
+    const in_type *first = in[0], *second = in[(inputs) / 2], *third = in[(inputs) - 1];           \
     for (size_t i = 0; i < n; i++) {                                                               \
-      __attribute__((unused)) const in_type a = first[i], b = second[i], c = third[i];             \
+      [[maybe_unused]] const in_type a = first[i], b = second[i], c = third[i];                    \
       ((out_type *)out)[i] = (value);                                                              \
     }                                                                                              \
   }
@@ -20,15 +20,15 @@ typedef mori_complex cplx;
 /* The same for a real function of whole vectors. The tail takes the same path as the rest. */
 #define VECTOR_LOOP(name, inputs, value)                                                           \
   static void name(size_t n, const void *const *in, void *restrict out) {                          \
-    const double *first = in[0], *second = in[(inputs)-1];                                         \
+    const double *first = in[0], *second = in[(inputs) - 1];                                       \
     size_t i = 0;                                                                                  \
     for (; i + MORI_LANES <= n; i += MORI_LANES) {                                                 \
-      __attribute__((unused)) const mori_vec a = mori_load(first + i), b = mori_load(second + i);  \
+      [[maybe_unused]] const mori_vec a = mori_load(first + i), b = mori_load(second + i);         \
       mori_store((double *)out + i, value);                                                        \
     }                                                                                              \
     if (i < n) {                                                                                   \
-      __attribute__((unused)) const mori_vec a = mori_load_some(first + i, n - i),                 \
-                                             b = mori_load_some(second + i, n - i);                \
+      [[maybe_unused]] const mori_vec a = mori_load_some(first + i, n - i),                        \
+                                      b = mori_load_some(second + i, n - i);                       \
       mori_store_some((double *)out + i, value, n - i);                                            \
     }                                                                                              \
   }

@@ -14,7 +14,7 @@
 #define TRANSPOSE LAPACK_COL_MAJOR
 
 /* A large product is made in bands of about this much work, so that it can be interrupted. */
-#define BAND_FLOPS 1e10
+constexpr double BAND_FLOPS = 1e10;
 
 static size_t parts(mori_matrix a) { return a.is_complex ? 2 : 1; }
 
@@ -83,7 +83,7 @@ mori_status mori_matrix_multiply(mori_context *ctx, mori_matrix a, bool a_transp
   return MORI_OK;
 }
 
-/* a[i][j] *= by_row[i] by_column[j]; `by_column` may be NULL. */
+/* a[i][j] *= by_row[i] by_column[j]; `by_column` may be nullptr. */
 static void scale(mori_matrix a, const double *by_row, const double *by_column) {
   for (lapack_int i = 0; i < a.rows; i++) {
     double *row = element(a, i, 0);
@@ -110,13 +110,13 @@ mori_status mori_matrix_solve(mori_context *ctx, mori_matrix a, mori_matrix b) {
                            &unused, &unused, &unused);
   MORI_TRY(mori_lapack(ctx, info, singular));
   scale(a, by_row, by_column);
-  scale(b, by_row, NULL);
+  scale(b, by_row, nullptr);
   const double norm = EITHER(a, dlange, zlange, ROWS, '1', n, n, a.data, n);
   info = EITHER(a, dgesv, zgesv, ROWS, n, b.columns, a.data, n, pivots, b.data, b.columns);
   MORI_TRY(mori_lapack(ctx, info, singular));
   info = EITHER(a, dgecon, zgecon, ROWS, '1', n, a.data, n, norm, &reciprocal_condition);
   MORI_TRY(mori_lapack(ctx, info ? info : reciprocal_condition < DBL_EPSILON / 2, singular));
-  scale(b, by_column, NULL);
+  scale(b, by_column, nullptr);
   return MORI_OK;
 }
 
@@ -229,8 +229,8 @@ mori_status mori_matrix_eig(mori_context *ctx, mori_matrix a, mori_complex *valu
   prepare(ctx, a);
   if (a.is_complex) {
     return mori_lapack(ctx,
-                       LAPACKE_zgeev(ROWS, 'N', 'V', a.rows, a.data, a.rows, values, NULL, a.rows,
-                                     vectors, a.rows),
+                       LAPACKE_zgeev(ROWS, 'N', 'V', a.rows, a.data, a.rows, values, nullptr,
+                                     a.rows, vectors, a.rows),
                        failure);
   }
   MORI_POOL(pool, ctx);
@@ -239,10 +239,10 @@ mori_status mori_matrix_eig(mori_context *ctx, mori_matrix a, mori_complex *valu
   if (pool.failed) {
     return MORI_NO_MEMORY;
   }
-  MORI_TRY(mori_lapack(
-      ctx,
-      LAPACKE_dgeev(ROWS, 'N', 'V', a.rows, a.data, a.rows, re, im, NULL, a.rows, packed, a.rows),
-      failure));
+  MORI_TRY(mori_lapack(ctx,
+                       LAPACKE_dgeev(ROWS, 'N', 'V', a.rows, a.data, a.rows, re, im, nullptr,
+                                     a.rows, packed, a.rows),
+                       failure));
   /* A conjugate pair shares two columns: the real part, then the imaginary. */
   for (size_t j = 0; j < n; j++) {
     values[j] = re[j] + I * im[j];

@@ -8,11 +8,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define ALIGNMENT ((size_t)64)
-#define HUGE_PAGE ((size_t)2 << 20)
+constexpr size_t ALIGNMENT = 64;
+constexpr size_t HUGE_PAGE = (size_t)2 << 20;
 /* Linux grants memory that it does not have, and kills later. Blocks this large are checked first.
  */
-#define CHECKED_BYTES 64e6
+constexpr double CHECKED_BYTES = 64e6;
 
 /* Stands just before each block. */
 typedef struct header {
@@ -95,13 +95,13 @@ static void advise_huge_pages(char *block, size_t bytes) {
 
 void *mori_alloc(mori_context *ctx, size_t count, size_t size) {
   if (mori_memory_check(ctx, (double)count * (double)size, "this") != MORI_OK) {
-    return NULL;
+    return nullptr;
   }
   const size_t bytes = count * size;
   char *start = ctx->settings.allocate(ctx->settings.user, bytes + OVERHEAD);
   if (!start) {
-    mori_fail(ctx, MORI_NO_MEMORY, "out of memory: %zu more bytes could not be had", bytes);
-    return NULL;
+    (void)mori_fail(ctx, MORI_NO_MEMORY, "out of memory: %zu more bytes could not be had", bytes);
+    return nullptr;
   }
   char *block = start + OVERHEAD - (uintptr_t)(start + OVERHEAD) % ALIGNMENT;
   advise_huge_pages(block, bytes);
@@ -113,7 +113,7 @@ void *mori_alloc(mori_context *ctx, size_t count, size_t size) {
 
 void *mori_calloc(mori_context *ctx, size_t count, size_t size) {
   void *block = mori_alloc(ctx, count, size);
-  return block ? memset(block, 0, count * size) : NULL;
+  return block ? memset(block, 0, count * size) : nullptr;
 }
 
 void *mori_realloc(mori_context *ctx, void *block, size_t count, size_t size) {
@@ -139,10 +139,10 @@ size_t mori_memory_used(const mori_context *ctx) { return ctx->used; }
 size_t mori_memory_peak(const mori_context *ctx) { return ctx->peak; }
 
 void *mori_take_raw(mori_pool *pool, size_t count, size_t size) {
-  void *block = pool->failed ? NULL : mori_alloc(pool->ctx, count, size);
+  void *block = pool->failed ? nullptr : mori_alloc(pool->ctx, count, size);
   if (!block) {
     pool->failed = true;
-    return NULL;
+    return nullptr;
   }
   header_of(block)->previous = pool->latest;
   pool->latest = block;
@@ -151,7 +151,7 @@ void *mori_take_raw(mori_pool *pool, size_t count, size_t size) {
 
 void *mori_take(mori_pool *pool, size_t count, size_t size) {
   void *block = mori_take_raw(pool, count, size);
-  return block ? memset(block, 0, count * size) : NULL;
+  return block ? memset(block, 0, count * size) : nullptr;
 }
 
 void mori_pool_release(mori_pool *pool) {

@@ -4,11 +4,12 @@
 
 #include "core/context.h"
 
-/* Room for count * size bytes, not cleared. On failure or overflow: NULL, with the message set. */
+/* Room for count * size bytes, not cleared. On failure or overflow: nullptr, with the message set.
+ */
 void *mori_alloc(mori_context *ctx, size_t count, size_t size);
 /* The same, cleared. */
 void *mori_calloc(mori_context *ctx, size_t count, size_t size);
-/* Moves a block (or NULL) to a new size. On failure the old block is untouched. */
+/* Moves a block (or nullptr) to a new size. On failure the old block is untouched. */
 void *mori_realloc(mori_context *ctx, void *block, size_t count, size_t size);
 void mori_free(mori_context *ctx, void *block);
 
@@ -33,13 +34,13 @@ typedef struct mori_pool {
   bool failed;
 } mori_pool;
 
-/* A cleared block that belongs to the pool, or NULL if this or an earlier request failed. */
+/* A cleared block that belongs to the pool, or nullptr if this or an earlier request failed. */
 void *mori_take(mori_pool *pool, size_t count, size_t size);
 /* The same, not cleared. */
 void *mori_take_raw(mori_pool *pool, size_t count, size_t size);
 void mori_pool_release(mori_pool *pool);
 
 #define MORI_POOL(name, context)                                                                   \
-  __attribute__((cleanup(mori_pool_release))) mori_pool name = {.ctx = (context)}
+  [[gnu::cleanup(mori_pool_release)]] mori_pool name = {.ctx = (context)}
 
 #endif

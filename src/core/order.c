@@ -5,8 +5,8 @@
 
 #include "core/memory.h"
 
-#define INSERTION_BELOW 32
-#define MOST_DIGIT_BITS 11
+constexpr int INSERTION_BELOW = 32;
+constexpr int MOST_DIGIT_BITS = 11;
 
 typedef struct entry {
   uint64_t key;

@@ -3,7 +3,7 @@
 
 #define HALF (MORI_RANDOM_BLOCK / 2)
 /* Blocks made at a time: enough counters to fill several vectors. */
-#define BATCH 8
+constexpr int BATCH = 8;
 
 static void uniforms(const mori_random *random, size_t count, double *out) {
   const uint64_t seed = random->seed, stream = random->stream;

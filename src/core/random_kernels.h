@@ -6,7 +6,7 @@
 #include "core/random.h"
 
 /* Numbers in a block. Counter 8 b + l gives the numbers l and 8 + l of block b. */
-#define MORI_RANDOM_BLOCK 16
+constexpr int MORI_RANDOM_BLOCK = 16;
 
 typedef struct mori_random_kernels {
   /* Fill `count` blocks, from the one in which the stream's position lies. */

@@ -3,11 +3,11 @@
 #include "core/memory.h"
 
 /* A task is at most this many columns of one segment of a line. */
-#define TILE ((size_t)2048)
+constexpr size_t TILE = 2048;
 /* Long lines are cut into segments, whose results are reduced in turn. That shares the work among
  * threads, and lets rounding grow with the logarithm of the length. */
-#define SEGMENT_ELEMENTS ((size_t)8192)
-#define SEGMENT_ROWS ((size_t)256)
+constexpr size_t SEGMENT_ELEMENTS = 8192;
+constexpr size_t SEGMENT_ROWS = 256;
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 

@@ -2,7 +2,7 @@
 #include "core/simd.h"
 
 /* Independent running results that one long line is spread over, the same in every build. */
-#define WAYS 32
+constexpr int WAYS = 32;
 
 MORI_INLINE double neutral(mori_reduction how) {
   return how == MORI_MIN ? INFINITY : how == MORI_MAX ? -INFINITY : 0;

@@ -22,11 +22,11 @@
 #define MORI_LANES 2
 #endif
 
-#define MORI_INLINE static inline __attribute__((always_inline))
+#define MORI_INLINE [[gnu::always_inline]] static inline
 
 typedef double mori_vec __attribute__((vector_size(MORI_LANES * sizeof(double))));
 /* What comparing two vectors gives: all ones in the lanes where it holds. */
-typedef __typeof__((mori_vec){0} < (mori_vec){0}) mori_mask;
+typedef typeof((mori_vec){0} < (mori_vec){0}) mori_mask;
 
 MORI_INLINE mori_vec mori_splat(double x) { return x - (mori_vec){0}; }
 

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #define TERMS MORI_TABLE_TERMS
-#define PROBES 3
+constexpr int PROBES = 3;
 #define POINTS (TERMS + PROBES)
-#define FIRST_CELLS 64
-#define MOST_CELLS 65536
+constexpr int FIRST_CELLS = 64;
+constexpr int MOST_CELLS = 65536;
 
 /* Where a cell is sampled: the Chebyshev-Lobatto nodes, which make the table continuous, and then
  * the probes, near the peaks of the error. */

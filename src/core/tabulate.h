@@ -10,7 +10,7 @@
 #include "core/memory.h"
 
 /* Coefficients in a cell: the polynomials are quintic. */
-#define MORI_TABLE_TERMS 6
+constexpr int MORI_TABLE_TERMS = 6;
 
 typedef struct mori_table_request {
   const char *name; /* what messages call the function */
@@ -35,7 +35,7 @@ typedef struct mori_table {
 mori_status mori_tabulate(mori_pool *pool, mori_function f, mori_table_request request,
                           mori_table *table);
 
-/* The coefficients of the cell that holds x, and x's place in it; NULL outside the range. */
+/* The coefficients of the cell that holds x, and x's place in it; nullptr outside the range. */
 static inline const double *mori_table_cell(const mori_table *table, double x, double *u) {
   const double cells = (double)table->cells;
   double place = (x - table->low) * table->density;
@@ -43,7 +43,7 @@ static inline const double *mori_table_cell(const mori_table *table, double x, d
     place -= cells * floor(place / cells);
   }
   if (!(place >= 0 && place <= cells + 1e-9)) {
-    return NULL;
+    return nullptr;
   }
   const ptrdiff_t cell = (ptrdiff_t)place;
   *u = place - (double)cell;

@@ -9,7 +9,7 @@
 enum { ORDER = MORI_ADAMS_ORDER };
 
 /* The share of a correction that is taken to remain as error. */
-#define REMAINDER 0.03
+constexpr double REMAINDER = 0.03;
 
 /* The roles of the stepper's vectors. Those before SPARE are the forcing, the latest first. */
 enum { SPARE = ORDER, PREDICTED, CORRECTED };
@@ -59,7 +59,7 @@ static mori_adams_step plan_step(const mori_stepper *stepper, const history *pas
 static mori_status find_forcing(mori_stepper *stepper, const double *y, double time) {
   const mori_product product = {
       .undamped = true, .scale = 1, .x = y, .old = y, .y = stepper->vectors[SPARE]};
-  return mori_stepper_multiply(stepper, product, time, NULL);
+  return mori_stepper_multiply(stepper, product, time, nullptr);
 }
 
 /* Makes the forcing that was just found the latest. */

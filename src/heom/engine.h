@@ -45,7 +45,7 @@ typedef struct mori_stepper {
   mori_ellipse ellipse;
   double *coefficients, *moments; /* of the series; made when first needed */
 
-  mori_heom_run *run;  /* NULL if nothing is recorded */
+  mori_heom_run *run;  /* nullptr if nothing is recorded */
   size_t next_output;  /* the first of its times that is not recorded yet */
   mori_complex factor; /* what this state counts for in the record */
   size_t products;
@@ -62,7 +62,7 @@ void mori_stepper_begin(mori_stepper *stepper, double from, double span, double 
 /* Runs a pass on all threads, and returns the largest of its results. */
 double mori_stepper_pass(const mori_stepper *stepper, mori_pass *pass, const void *arguments);
 
-/* Applies the generator; `largest` may be NULL. It reports progress as of `time`. */
+/* Applies the generator; `largest` may be nullptr. It reports progress as of `time`. */
 mori_status mori_stepper_multiply(mori_stepper *stepper, mori_product product, double time,
                                   double *largest);
 

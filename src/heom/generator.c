@@ -13,8 +13,8 @@ typedef struct term_list {
 static void add_term(term_list *list, mori_term term) { list->terms[list->count++] = term; }
 
 static void add_hamiltonian(term_list *list, const mori_complex *H, uint32_t part) {
-  add_term(list, (mori_term){-I, H, NULL, part});
-  add_term(list, (mori_term){I, NULL, H, part});
+  add_term(list, (mori_term){-I, H, nullptr, part});
+  add_term(list, (mori_term){I, nullptr, H, part});
 }
 
 /* rate (L rho L' - {L' L, rho} / 2) */
@@ -34,8 +34,8 @@ static void add_dissipator(mori_pool *work, term_list *list, size_t n, const mor
     }
   }
   add_term(list, (mori_term){rate, L, adjoint, 0});
-  add_term(list, (mori_term){-rate / 2, square, NULL, 0});
-  add_term(list, (mori_term){-rate / 2, NULL, square, 0});
+  add_term(list, (mori_term){-rate / 2, square, nullptr, 0});
+  add_term(list, (mori_term){-rate / 2, nullptr, square, 0});
 }
 
 static mori_status build_local(mori_pool *pool, const mori_heom_system *system,
@@ -98,8 +98,8 @@ static mori_status build_maps(mori_pool *pool, const mori_heom_system *system,
   MORI_TRY(build_map(pool, n, width, &(mori_term){.factor = 1}, 1, &maps[MORI_IDENTITY_MAP]));
   for (uint32_t b = 0; b < system->bath_count; b++) {
     const mori_complex *Q = system->baths[b].coupling;
-    const mori_term commutator[] = {{I, Q, NULL, 0}, {-I, NULL, Q, 0}};
-    const mori_term anticommutator[] = {{1, Q, NULL, 0}, {1, NULL, Q, 0}};
+    const mori_term commutator[] = {{I, Q, nullptr, 0}, {-I, nullptr, Q, 0}};
+    const mori_term anticommutator[] = {{1, Q, nullptr, 0}, {1, nullptr, Q, 0}};
     MORI_TRY(build_map(pool, n, width, commutator, 2, &maps[mori_commutator_map(b)]));
     MORI_TRY(build_map(pool, n, width, anticommutator, 2, &maps[mori_anticommutator_map(b)]));
   }

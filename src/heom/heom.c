@@ -5,7 +5,7 @@
 #include "heom/engine.h"
 
 /* Links and labels, per operator. */
-#define OVERHEAD_BYTES 400
+constexpr int OVERHEAD_BYTES = 400;
 
 static mori_status check_sizes(mori_context *ctx, const mori_heom_system *system,
                                const mori_heom_truncation *truncation, size_t *functions) {
@@ -56,7 +56,7 @@ static mori_status list_modes(mori_context *ctx, const mori_heom_system *system,
       const mori_block *block = &bath->expansion.blocks[i];
       mori_mode mode = {.bath = b, .block = count};
       describe_block(block, coupling, &mode);
-      for (int k = 0; k < block->size; k++) {
+      for (int k = 0; k < (block->size == 2 ? 2 : 1); k++) {
         mode.partner = block->size == 2 ? mode.block + 1 - (uint32_t)k : MORI_NONE;
         mode.re = block->re[k];
         mode.im = block->im[k];
@@ -148,7 +148,7 @@ mori_status mori_heom_new(mori_context *ctx, const mori_heom_system *system,
   const mori_status status = build(*heom, system, truncation);
   if (status != MORI_OK) {
     mori_heom_free(ctx, *heom);
-    *heom = NULL;
+    *heom = nullptr;
   }
   return status;
 }

@@ -11,7 +11,7 @@
 
 /* No level is taken to matter more than this much of the one below. The estimate knows nothing of
  * detuning by the system, and would otherwise go very deep for a sharp mode. */
-#define SLOWEST_FALL 0.65
+constexpr double SLOWEST_FALL = 0.65;
 
 typedef struct node {
   double effect, rate;
@@ -33,7 +33,7 @@ mori_status mori_heom_reserve(mori_context *ctx, void *block_address, size_t *ca
   if (needed <= *capacity) {
     return MORI_OK;
   }
-  void *block = NULL;
+  void *block = nullptr;
   memcpy((void *)&block, block_address, sizeof block);
   const size_t room = needed + needed / 2 + 256;
   block = mori_realloc(ctx, block, room, size);

@@ -6,7 +6,7 @@
 #include "heom/generator.h"
 
 /* Earlier values of the forcing that a step of the Adams method uses. */
-#define MORI_ADAMS_ORDER 6
+constexpr int MORI_ADAMS_ORDER = 6;
 
 /* One thread's part of a pass. */
 typedef struct mori_share {
@@ -16,14 +16,15 @@ typedef struct mori_share {
 } mori_share;
 
 /* y = scale (L + shift) x + keep old, where old may be y.
- * Then, unless sum is NULL, x_weight x + y_weight y is added to it, and the largest |y| returned.
+ * Then, unless sum is nullptr, x_weight x + y_weight y is added to it, and the largest |y|
+ * returned.
  */
 typedef struct mori_product {
   const double *values; /* of the local matrix, with the drives applied */
   bool undamped;        /* leaves the damping out of L */
   double scale, shift, keep;
   const double *x, *old;
-  const double *by_operator; /* unless NULL, a last factor on y */
+  const double *by_operator; /* unless nullptr, a last factor on y */
   double *y, *sum;
   double x_weight, y_weight;
   bool starts_sum; /* which then counts as zero */

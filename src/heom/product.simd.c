@@ -247,11 +247,11 @@ static double product(const mori_share *share, const void *arguments) {
       fetcher ahead = start_fetching(generator, p, panel, share->panels[(i + 1) % share->count]);
       multiply_locally(generator, p, panel, MORI_WIDE_PANEL, &ahead);
     } else if (generator->tiles == MORI_WIDE_PANEL) {
-      multiply_locally(generator, p, panel, MORI_WIDE_PANEL, NULL);
+      multiply_locally(generator, p, panel, MORI_WIDE_PANEL, nullptr);
     } else if (generator->tiles == MORI_NARROW_PANEL) {
-      multiply_locally(generator, p, panel, MORI_NARROW_PANEL, NULL);
+      multiply_locally(generator, p, panel, MORI_NARROW_PANEL, nullptr);
     } else {
-      multiply_locally(generator, p, panel, 1, NULL);
+      multiply_locally(generator, p, panel, 1, nullptr);
     }
     follow_links(generator, p, panel);
     if (p->by_operator) {

@@ -6,7 +6,7 @@
 #include "heom/engine.h"
 
 /* A run may take this many products; at a microsecond each, that is hours. */
-#define MOST_PRODUCTS 1e10
+constexpr double MOST_PRODUCTS = 1e10;
 
 static bool all_constant(const mori_heom *heom, double time) {
   for (size_t d = 0; d < heom->drive_count; d++) {

@@ -9,7 +9,7 @@
 enum { TERMS = MORI_PIECE_TERMS, CHECKS = 5, POINTS = TERMS + CHECKS };
 
 /* Pieces shorter than this, relative to the times, hold nothing but a jump. */
-#define SLIVER 2e-13
+constexpr double SLIVER = 2e-13;
 
 typedef struct tabulation {
   mori_context *ctx;

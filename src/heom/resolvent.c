@@ -3,8 +3,8 @@
 #include <string.h>
 #include <umfpack.h>
 
-#define MOST_ENTRIES 2000000
-#define MOST_FLOPS 1.5e10
+constexpr int MOST_ENTRIES = 2000000;
+constexpr double MOST_FLOPS = 1.5e10;
 
 /* Entries in any order; those at one place add up. Without arrays, they are only counted. */
 typedef struct triplets {
@@ -82,7 +82,7 @@ static void factorise(int size, const int *first, const int *rows, const double 
                       void **factors) {
   double control[UMFPACK_CONTROL];
   double info[UMFPACK_INFO];
-  void *pattern = NULL;
+  void *pattern = nullptr;
   umfpack_di_defaults(control);
   control[UMFPACK_STRATEGY] = UMFPACK_STRATEGY_SYMMETRIC;
   const int status = umfpack_di_symbolic(size, size, first, rows, values, &pattern, control, info);
@@ -97,7 +97,7 @@ mori_status mori_resolvent_new(mori_context *ctx, const mori_generator *generato
                                void **factors) {
   MORI_POOL(pool, ctx);
   triplets list = {0};
-  *factors = NULL;
+  *factors = nullptr;
   list_entries(&list, generator, rate);
   if (list.count > MOST_ENTRIES) {
     return MORI_OK;
@@ -114,7 +114,7 @@ mori_status mori_resolvent_new(mori_context *ctx, const mori_generator *generato
   list_entries(&list, generator, rate);
   const int size = (int)generator->length;
   if (umfpack_di_triplet_to_col(size, size, (int)list.count, list.rows, list.columns, list.values,
-                                first, rows, values, NULL) == UMFPACK_OK) {
+                                first, rows, values, nullptr) == UMFPACK_OK) {
     factorise(size, first, rows, values, factors);
   }
   return mori_poll(ctx);
@@ -127,7 +127,8 @@ mori_status mori_resolvent_apply(mori_context *ctx, void *factors, const double 
   double control[UMFPACK_CONTROL];
   umfpack_di_defaults(control);
   control[UMFPACK_IRSTEP] = 0;
-  if (umfpack_di_solve(UMFPACK_A, NULL, NULL, NULL, y, x, factors, control, NULL) != UMFPACK_OK) {
+  if (umfpack_di_solve(UMFPACK_A, nullptr, nullptr, nullptr, y, x, factors, control, nullptr) !=
+      UMFPACK_OK) {
     return mori_fail(ctx, MORI_NO_MEMORY, "a sparse solve ran out of memory");
   }
   return MORI_OK;

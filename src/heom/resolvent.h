@@ -4,7 +4,7 @@
 
 #include "heom/generator.h"
 
-/* Factorises rate - L, unless that would take more than about a second; then *factors is NULL.
+/* Factorises rate - L, unless that would take more than about a second; then *factors is nullptr.
  * Their memory is UMFPACK's own. Release them on failure too. */
 mori_status mori_resolvent_new(mori_context *ctx, const mori_generator *generator, double rate,
                                void **factors);

@@ -73,7 +73,7 @@ static series plan_series(const mori_stepper *stepper, double step) {
   s.flatness = (ellipse->width - ellipse->height) / (ellipse->width + ellipse->height);
   s.tail = s.weight + MOST_TERMS;
   s.unit = s.tail + MOST_TERMS;
-  s.batch = (double(*)[BATCH])(s.unit + MOST_TERMS);
+  s.batch = (double (*)[BATCH])(s.unit + MOST_TERMS);
   s.terms = terms_for(ellipse, step);
   double power = 1;
   s.unit[0] = 1;
@@ -131,7 +131,7 @@ static mori_product recurrence(const mori_stepper *stepper, const series *s, siz
                         .x = k > 1 ? vectors[(k - 1) % 2] : stepper->state,
                         .old = k > 2 ? vectors[k % 2] : stepper->state,
                         .y = vectors[k % 2],
-                        .sum = k % 2 == 1 ? vectors[2] : NULL,
+                        .sum = k % 2 == 1 ? vectors[2] : nullptr,
                         .x_weight = s->weight[k - 1],
                         .y_weight = s->weight[k],
                         .starts_sum = k == 1};

@@ -6,7 +6,7 @@
 enum { BINS = MORI_SPECTRUM_BINS };
 
 /* Roughly the most terms that a step can have. */
-#define LONGEST_STEP 1500
+constexpr int LONGEST_STEP = 1500;
 
 /* A bound on the rates of the Lindblad terms and white remainders. A commutator with a real
  * Hamiltonian has no diagonal, and one with a complex Hamiltonian none either. */

@@ -5,7 +5,7 @@
 
 #include "heom/generator.h"
 
-#define MORI_SPECTRUM_BINS 12
+constexpr int MORI_SPECTRUM_BINS = 12;
 
 /* An estimate of the upper outline: the highest frequency found at each rate of decay. A poor one
  * costs time and never accuracy, since the series measures its own terms. */

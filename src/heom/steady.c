@@ -15,11 +15,11 @@
 enum { MOST_DIRECTIONS = 60, ROUNDS = 12, JACOBI_STEPS = 4 };
 
 /* Of each propagation, and of the residual that is aimed at. */
-#define STEPPING_TOL 1e-13
-#define LEAST_RESIDUAL 3e-13
+constexpr double STEPPING_TOL = 1e-13;
+constexpr double LEAST_RESIDUAL = 3e-13;
 
 /* The resolvent's rate, as a share of the system's. A lower one would magnify rounding. */
-#define RESOLVENT_RATE 3e-3
+constexpr double RESOLVENT_RATE = 3e-3;
 
 #define TASK "steady state"
 
@@ -52,7 +52,7 @@ static mori_status relax(search *s, const double *x) {
                                   .old = x,
                                   .y = y,
                                   .by_operator = s->inverse};
-    MORI_TRY(mori_stepper_multiply(stepper, product, 0, NULL));
+    MORI_TRY(mori_stepper_multiply(stepper, product, 0, nullptr));
     x = y;
   }
   return MORI_OK;
@@ -70,7 +70,7 @@ static mori_status evolve(search *s, const double *x) {
 static mori_status drift(search *s, const double *x, double *out) {
   if (s->method == RESOLVENT) {
     const mori_product product = {.scale = 1, .x = x, .old = x, .y = s->stepper.state};
-    MORI_TRY(mori_stepper_multiply(&s->stepper, product, 0, NULL));
+    MORI_TRY(mori_stepper_multiply(&s->stepper, product, 0, nullptr));
     return mori_resolvent_apply(s->stepper.ctx, s->resolvent, product.y, out);
   }
   MORI_TRY(s->method == JACOBI ? relax(s, x) : evolve(s, x));

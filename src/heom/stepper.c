@@ -6,8 +6,8 @@
 #include "heom/engine.h"
 
 /* Vector operations that make it worth giving a product one more thread, or reporting progress. */
-#define WORK_PER_THREAD 4e4
-#define WORK_PER_REPORT 1e6
+constexpr double WORK_PER_THREAD = 4e4;
+constexpr double WORK_PER_REPORT = 1e6;
 
 void mori_heom_pack(const mori_heom *heom, const mori_complex *matrices, size_t count,
                     mori_complex factor, double *vector) {

@@ -6,7 +6,7 @@
 
 #include "core/memory.h"
 
-/* rho -> factor left rho right, where NULL is the identity. Terms of one part lie together, and
+/* rho -> factor left rho right, where nullptr is the identity. Terms of one part lie together, and
  * their sum keeps rho Hermitian. */
 typedef struct mori_term {
   mori_complex factor;

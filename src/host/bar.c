@@ -7,11 +7,11 @@
 
 #include "host/host.h"
 
-#define CELLS 24
+constexpr int CELLS = 24;
 /* Seconds before the first drawing and between later ones, on a terminal and in a log. */
-#define DELAY 0.5
-#define INTERVAL 0.1
-#define LOG_INTERVAL 60.0
+constexpr double DELAY = 0.5;
+constexpr double INTERVAL = 0.1;
+constexpr double LOG_INTERVAL = 60.0;
 
 mori_bar mori_bar_new(void) {
   const char *kind = getenv("TERM");

@@ -9,7 +9,7 @@
 #include "host/host.h"
 
 #define EDITOR "mori.editor"
-#define HISTORY_SIZE 2000
+constexpr int HISTORY_SIZE = 2000;
 
 /* What the userdata keeps for the editor. */
 enum { HISTORY_PATH = 1, COMPLETER = 2 };
@@ -22,7 +22,7 @@ typedef struct editor {
 } editor;
 
 static editor *editor_of(EditLine *line) {
-  void *self = NULL;
+  void *self = nullptr;
   el_get(line, EL_CLIENTDATA, &self);
   return self;
 }
@@ -39,8 +39,7 @@ static int ask_completer(lua_State *L) {
   return 2;
 }
 
-static unsigned char complete(EditLine *line, int key) {
-  (void)key;
+static unsigned char complete(EditLine *line, int) {
   lua_State *L = editor_of(line)->L;
   unsigned char action = CC_ERROR;
   lua_pushcfunction(L, ask_completer);
@@ -123,15 +122,16 @@ static void configure(editor *self) {
   el_set(line, EL_SIGNAL, 1);
   el_set(line, EL_HIST, history, self->history);
   el_set(line, EL_ADDFN, "mori-complete", "Complete a name", complete);
-  el_set(line, EL_BIND, "^I", "mori-complete", NULL);
-  el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
-  el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
-  el_set(line, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
-  el_source(line, NULL);
+  el_set(line, EL_BIND, "^I", "mori-complete", nullptr);
+  el_set(line, EL_BIND, "^R", "em-inc-search-prev", nullptr);
+  el_set(line, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
+  el_set(line, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
+  el_source(line, nullptr);
 }
 
 int mori_editor_open(lua_State *L) {
-  static const luaL_Reg methods[] = {{"read", read_line}, {"remember", remember}, {NULL, NULL}};
+  static const luaL_Reg methods[] = {
+      {"read", read_line}, {"remember", remember}, {nullptr, nullptr}};
   const char *path = luaL_checkstring(L, 1);
   editor *self = lua_newuserdatauv(L, sizeof *self, 2);
   *self = (editor){0};

@@ -7,11 +7,11 @@
 
 /* Lua instructions in which a script that caught the error may tidy up before it is raised again.
  */
-#define SCRIPT_GRACE 100000
+constexpr int SCRIPT_GRACE = 100000;
 /* Mori's own Lua code is given this many to reach a native call, which is a clean place to stop. */
-#define LIBRARY_GRACE 1000000
+constexpr int LIBRARY_GRACE = 1000000;
 /* A Ctrl-C this many seconds after one that had no effect warns, and the next ends the program. */
-#define PATIENCE 1.0
+constexpr double PATIENCE = 1.0;
 
 /* A signal handler can reach nothing but globals. */
 static lua_State *watched;
@@ -23,7 +23,7 @@ static bool raised;
 
 static void stop_lua(lua_State *L, lua_Debug *frame) {
   if (!mori_cancelled(watched_context)) {
-    lua_sethook(L, NULL, 0, 0); /* a coroutine that inherited the hook */
+    lua_sethook(L, nullptr, 0, 0); /* a coroutine that inherited the hook */
     return;
   }
   lua_getinfo(L, "S", frame);
@@ -61,7 +61,7 @@ void mori_interrupt_watch(lua_State *L) {
   watched_context = mori_lua_context(L);
   /* Without SA_RESTART, so that a wait for input ends too. */
   const struct sigaction action = {.sa_handler = on_interrupt};
-  sigaction(SIGINT, &action, NULL);
+  sigaction(SIGINT, &action, nullptr);
 }
 
 void mori_interrupt_unwatch(void) { (void)signal(SIGINT, SIG_DFL); }
@@ -70,7 +70,7 @@ bool mori_interrupt_clear(void) {
   if (!watched || !mori_cancelled(watched_context)) {
     return false;
   }
-  lua_sethook(watched, NULL, 0, 0);
+  lua_sethook(watched, nullptr, 0, 0);
   mori_resume(watched_context);
   instructions = 0;
   raised = false;

@@ -28,7 +28,7 @@ static int settle(lua_State *L) {
 /* The table that mori.cli annotates as its Host. */
 static void push_host(lua_State *L, program *self) {
   static const luaL_Reg functions[] = {
-      {"settle", settle}, {"editor", mori_editor_open}, {NULL, NULL}};
+      {"settle", settle}, {"editor", mori_editor_open}, {nullptr, nullptr}};
   lua_newtable(L);
   lua_pushlightuserdata(L, &self->bar);
   luaL_setfuncs(L, functions, 1);

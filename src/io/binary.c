@@ -7,7 +7,7 @@
 
 #include "core/memory.h"
 
-#define BLOCK ((size_t)1 << 18)
+constexpr size_t BLOCK = (size_t)1 << 18;
 
 typedef void widen(const char *from, size_t stride, size_t n, double *to, size_t step);
 
@@ -62,7 +62,7 @@ static widen *widening_of(const mori_binary *layout) {
       return widenings[i].convert;
     }
   }
-  return NULL;
+  return nullptr;
 }
 
 mori_status mori_binary_check(mori_context *ctx, const mori_input *input, const mori_binary *layout,

@@ -4,7 +4,7 @@
 
 #include "core/memory.h"
 
-#define FIRST_CAPACITY 256
+constexpr int FIRST_CAPACITY = 256;
 
 mori_status mori_buffer_reserve(mori_context *ctx, mori_buffer *buffer, size_t more) {
   if (buffer->bytes && more <= buffer->capacity - buffer->size) {

@@ -14,7 +14,7 @@
 #include "core/memory.h"
 
 /* Large transfers go in pieces, between which Ctrl-C is noticed. */
-#define PIECE ((size_t)4 << 20)
+constexpr size_t PIECE = (size_t)4 << 20;
 
 static size_t piece_at(size_t done, size_t size) {
   return size - done < PIECE ? size - done : PIECE;

@@ -7,7 +7,7 @@
 
 #include "core/memory.h"
 
-#define BLOCK ((size_t)1 << 18)
+constexpr size_t BLOCK = (size_t)1 << 18;
 
 static mori_digest digest_of(XXH128_hash_t hash) {
   XXH128_canonical_t canonical;

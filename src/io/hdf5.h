@@ -24,8 +24,8 @@ typedef enum mori_hdf5_kind {
 
 typedef struct mori_hdf5_place {
   const char *path;
-  const char *attribute; /* or NULL for the object itself */
-  const char *field;     /* of a record, or NULL */
+  const char *attribute; /* or nullptr for the object itself */
+  const char *field;     /* of a record, or nullptr */
 } mori_hdf5_place;
 
 typedef struct mori_hdf5_info {

@@ -10,10 +10,10 @@
 #include "core/memory.h"
 #include "io/lzf.h"
 
-#define LZF_FILTER 32000
-#define CAUSE_SIZE 200
+constexpr int LZF_FILTER = 32000;
+constexpr int CAUSE_SIZE = 200;
 /* More than the library writes when it creates a file, which gives this claim back. */
-#define FIRST_BYTES ((size_t)64 << 10)
+constexpr size_t FIRST_BYTES = (size_t)64 << 10;
 
 static pthread_mutex_t library_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -21,7 +21,7 @@ mori_hdf5_settings mori_hdf5_lock(void) {
   pthread_mutex_lock(&library_mutex);
   mori_hdf5_settings settings = {0};
   H5Eget_auto2(H5E_DEFAULT, &settings.report, &settings.report_data);
-  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   H5PLget_loading_state(&settings.plugins);
   H5PLset_loading_state(0);
   return settings;
@@ -90,11 +90,10 @@ mori_status mori_hdf5_select(mori_context *ctx, mori_hdf5 *file, const char *pat
   return mori_buffer_add(ctx, selected, path, strlen(path) + 1);
 }
 
-static size_t expand_chunk(unsigned flags, size_t count, const unsigned options[], size_t size,
-                           size_t *capacity, void **chunk) {
-  (void)count, (void)options;
-  const size_t expanded = flags & H5Z_FLAG_REVERSE ? mori_lzf_expand(*chunk, size, NULL) : 0;
-  unsigned char *bytes = expanded ? H5allocate_memory(expanded, false) : NULL;
+static size_t expand_chunk(unsigned flags, size_t, const unsigned[], size_t size, size_t *capacity,
+                           void **chunk) {
+  const size_t expanded = flags & H5Z_FLAG_REVERSE ? mori_lzf_expand(*chunk, size, nullptr) : 0;
+  unsigned char *bytes = expanded ? H5allocate_memory(expanded, false) : nullptr;
   if (!bytes) {
     return 0;
   }
@@ -116,10 +115,9 @@ static void register_lzf(void) {
 }
 
 /* The signature is the library's. */
-static herr_t refuse_link(const char *parent, const char *group, const char *target,
-                          const char *object, unsigned *flags, // NOLINT(*-non-const-parameter)
-                          hid_t access, void *file) {
-  (void)parent, (void)group, (void)target, (void)object, (void)flags, (void)access;
+static herr_t refuse_link(const char *, const char *, const char *, const char *,
+                          unsigned *, // NOLINT(*-non-const-parameter)
+                          hid_t, void *file) {
   ((mori_hdf5 *)file)->met_external_link = true;
   return -1;
 }

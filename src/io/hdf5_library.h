@@ -7,7 +7,7 @@
 #include "io/hdf5.h"
 
 /* Contiguous datasets of this many bytes bypass the library, for threads and for Ctrl-C. */
-#define MORI_HDF5_DIRECT_BYTES ((size_t)1 << 20)
+constexpr size_t MORI_HDF5_DIRECT_BYTES = (size_t)1 << 20;
 
 struct mori_hdf5 {
   mori_input *input;   /* of a file that is read */
@@ -36,9 +36,9 @@ void mori_hdf5_release(const hid_t *id);
 
 /* Both last until the end of the scope. */
 #define MORI_HDF5_LOCK                                                                             \
-  __attribute__((cleanup(mori_hdf5_unlock), unused)) const mori_hdf5_settings host_settings =      \
+  [[gnu::cleanup(mori_hdf5_unlock), maybe_unused]] const mori_hdf5_settings host_settings =        \
       mori_hdf5_lock()
-#define MORI_HDF5_ID __attribute__((cleanup(mori_hdf5_release))) const hid_t
+#define MORI_HDF5_ID [[gnu::cleanup(mori_hdf5_release)]] const hid_t
 
 /* Fails, in the library's words, if `result` is negative. Any other call clears those words. */
 mori_status mori_hdf5_check(mori_context *ctx, const mori_hdf5 *file, const char *path,

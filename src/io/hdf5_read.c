@@ -4,7 +4,7 @@
 #include "io/hdf5_library.h"
 
 /* Elements read by one call of the library, between which Ctrl-C is noticed. */
-#define PIECE ((size_t)1 << 22)
+constexpr size_t PIECE = (size_t)1 << 22;
 
 /* A dataset or an attribute. */
 typedef struct source {
@@ -17,7 +17,7 @@ static void close_source(const source *from) {
   mori_hdf5_release(&from->attribute);
 }
 
-#define SOURCE(name) __attribute__((cleanup(close_source))) source name = {0}
+#define SOURCE(name) [[gnu::cleanup(close_source)]] source name = {0}
 
 static hid_t shared(hid_t id) {
   H5Iinc_ref(id);
@@ -98,7 +98,7 @@ static void describe(const source *from, mori_hdf5_info *info) {
     return;
   }
   hsize_t shape[MORI_MAX_RANK];
-  H5Sget_simple_extent_dims(from->space, shape, NULL);
+  H5Sget_simple_extent_dims(from->space, shape, nullptr);
   info->kind = kind_of(from->type);
   info->rank = rank;
   for (int axis = 0; axis < rank; axis++) {
@@ -134,13 +134,11 @@ static herr_t add_name(listing *list, const char *name) {
   return list->status != MORI_OK;
 }
 
-static herr_t add_link(hid_t group, const char *name, const H5L_info_t *info, void *list) {
-  (void)group, (void)info;
+static herr_t add_link(hid_t, const char *name, const H5L_info_t *, void *list) {
   return add_name(list, name);
 }
 
-static herr_t add_attribute(hid_t object, const char *name, const H5A_info_t *info, void *list) {
-  (void)object, (void)info;
+static herr_t add_attribute(hid_t, const char *name, const H5A_info_t *, void *list) {
   return add_name(list, name);
 }
 
@@ -162,7 +160,7 @@ mori_status mori_hdf5_members(mori_context *ctx, mori_hdf5 *file, const char *pa
   listing list = {.ctx = ctx, .names = names};
   const herr_t result = is_dataset(file) ? add_fields(file->object, &list)
                                          : H5Literate(file->object, H5_INDEX_NAME, H5_ITER_INC,
-                                                      NULL, add_link, &list);
+                                                      nullptr, add_link, &list);
   MORI_TRY(mori_hdf5_check(ctx, file, path, result));
   return list.status;
 }
@@ -174,7 +172,7 @@ mori_status mori_hdf5_attributes(mori_context *ctx, mori_hdf5 *file, const char 
   listing list = {.ctx = ctx, .names = names};
   MORI_TRY(mori_hdf5_check(
       ctx, file, path,
-      H5Aiterate2(file->object, H5_INDEX_NAME, H5_ITER_INC, NULL, add_attribute, &list)));
+      H5Aiterate2(file->object, H5_INDEX_NAME, H5_ITER_INC, nullptr, add_attribute, &list)));
   return list.status;
 }
 
@@ -221,10 +219,10 @@ static mori_status read_slab(mori_context *ctx, const mori_hdf5 *file, const cha
   for (size_t row = 0; row < rows; row += each) {
     start[0] = slab->start[0] + row * slab->step[0];
     count[0] = rows - row < each ? rows - row : each;
-    MORI_HDF5_ID piece = H5Screate_simple(rank, count, NULL);
+    MORI_HDF5_ID piece = H5Screate_simple(rank, count, nullptr);
     MORI_TRY(mori_hdf5_check(
         ctx, file, path,
-        H5Sselect_hyperslab(from->space, H5S_SELECT_SET, start, step, count, NULL)));
+        H5Sselect_hyperslab(from->space, H5S_SELECT_SET, start, step, count, nullptr)));
     char *to = data + row * row_size * H5Tget_size(type);
     MORI_TRY(mori_hdf5_check(ctx, file, path,
                              H5Dread(file->object, type, piece, from->space, H5P_DEFAULT, to)));

@@ -3,9 +3,9 @@
 #include "io/hdf5_library.h"
 
 /* Room for the structure that one more object can add. */
-#define STRUCTURE_BYTES ((size_t)32 << 10)
+constexpr size_t STRUCTURE_BYTES = (size_t)32 << 10;
 /* What a string takes beyond its text: its reference, and its header in the heap. */
-#define STRING_BYTES 48
+constexpr int STRING_BYTES = 48;
 
 static size_t bytes_of(const mori_hdf5 *file, const mori_hdf5_info *info, const void *data) {
   size_t count = 1;
@@ -41,7 +41,7 @@ static hid_t space_of(const mori_hdf5_info *info) {
   for (int axis = 0; axis < info->rank; axis++) {
     shape[axis] = info->shape[axis];
   }
-  return info->rank ? H5Screate_simple(info->rank, shape, NULL) : H5Screate(H5S_SCALAR);
+  return info->rank ? H5Screate_simple(info->rank, shape, nullptr) : H5Screate(H5S_SCALAR);
 }
 
 static mori_status write_group(mori_context *ctx, mori_hdf5 *file, const char *path) {

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* The size of the expanded stream, or 0 if it is damaged. With `to` NULL, nothing is written. */
+/* The size of the expanded stream, or 0 if it is damaged. With `to` nullptr, nothing is written. */
 size_t mori_lzf_expand(const unsigned char *from, size_t size, unsigned char *to);
 
 #endif

@@ -8,13 +8,14 @@
 #include <string.h>
 #include <strings.h>
 
-#define MOST_DIGITS 19      /* that always fit 64 bits */
-#define DECIDING_DIGITS 770 /* no later one changes the nearest double, but by not being zero */
-#define LARGEST_EXPONENT 400
-#define LONGEST_SPELLING 64
+constexpr int MOST_DIGITS = 19; /* that always fit 64 bits */
+constexpr int DECIDING_DIGITS =
+    770; /* no later one changes the nearest double, but by not being zero */
+constexpr int LARGEST_EXPONENT = 400;
+constexpr int LONGEST_SPELLING = 64;
 
 /* Exact in the 64 bits of a long double, and up to 1e22 in a double. */
-#define EXACT_POWER 27
+constexpr int EXACT_POWER = 27;
 #define POWERS_TO_22(s)                                                                            \
   1e0##s, 1e1##s, 1e2##s, 1e3##s, 1e4##s, 1e5##s, 1e6##s, 1e7##s, 1e8##s, 1e9##s, 1e10##s,         \
       1e11##s, 1e12##s, 1e13##s, 1e14##s, 1e15##s, 1e16##s, 1e17##s, 1e18##s, 1e19##s, 1e20##s,    \
@@ -49,13 +50,13 @@ static double read_exactly(const char *first, const char *end, long exponent) {
     }
   }
   snprintf(text + size, sizeof text - size, "%de%ld", more, exponent - 1);
-  return strtod(text, NULL);
+  return strtod(text, nullptr);
 }
 
 /* The double nearest digits 10^exponent, unless that is too near a tie to tell. A long double has
  * eleven spare bits, so it mostly can. */
 static inline bool round_quickly(uint64_t digits, long exponent, double *value) {
-  if (digits < (uint64_t)1 << DBL_MANT_DIG && labs(exponent) <= 22) {
+  if (digits < (uint64_t)1 << DBL_MANT_DIG && exponent >= -22 && exponent <= 22) {
     const double whole = (double)(int64_t)digits;
     *value = exponent < 0 ? whole / powers[-exponent] : whole * powers[exponent];
     return true;
@@ -112,7 +113,7 @@ const char *mori_number_scan(const char *text, mori_decimal decimal, mori_number
   const bool has_mark = comma || (*mark == '.' && decimal.point);
   const char *last = has_mark ? scan_digits(mark + 1, &digits) : mark;
   if (last - first == has_mark) {
-    return NULL;
+    return nullptr;
   }
   const long places = last - mark - has_mark;
   long exponent = 0;
@@ -125,7 +126,7 @@ const char *mori_number_scan(const char *text, mori_decimal decimal, mori_number
       places == 3 && end == last && mark > first && mark - first <= 3 && *first > '0';
   number->mark = has_mark ? (comma ? MORI_MARK_COMMA : MORI_MARK_POINT) + maybe : MORI_MARK_NONE;
   number->value = value * (1 - 2 * negative); /* no branch, since signs are often random */
-  return value <= DBL_MAX ? end : NULL;
+  return value <= DBL_MAX ? end : nullptr;
 }
 
 static size_t prefix(const char *text, const char *start) {

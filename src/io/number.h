@@ -2,10 +2,9 @@
 #ifndef MORI_IO_NUMBER_H
 #define MORI_IO_NUMBER_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
-#define MORI_NUMBER_SIZE 32
+constexpr int MORI_NUMBER_SIZE = 32;
 
 /* What a number shows about its file's decimal mark. In 1.234, the point may mark thousands. */
 typedef enum mori_mark {
@@ -28,7 +27,7 @@ typedef struct mori_decimal {
 } mori_decimal;
 
 /* Reads the nearest double from the start of zero-ended text, with Fortran's exponents too (1D5,
- * 1.0-100). Returns the end of the number, or NULL if there is none or it overflows. */
+ * 1.0-100). Returns the end of the number, or nullptr if there is none or it overflows. */
 const char *mori_number_scan(const char *text, mori_decimal decimal, mori_number *number);
 
 /* Whether all `size` bytes are a number as people write it: also with a typographic minus, with

@@ -5,7 +5,7 @@
 
 #include "core/memory.h"
 
-#define BLOCK ((size_t)1 << 17)
+constexpr size_t BLOCK = (size_t)1 << 17;
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
@@ -38,21 +38,22 @@ static bool is_late_comment(const char *start, const char *hash) {
 
 static bool may_border_field(char c) { return strchr(" \t,;|:\r\n", c); }
 
-/* The quote that closes the field which `open` starts, or NULL. */
+/* The quote that closes the field which `open` starts, or nullptr. */
 static const char *closing_quote(const char *open) {
   for (const char *p = open + 1; *p && (size_t)(p - open) < MORI_LONGEST_QUOTE; p++) {
-    if (*p == '"' && *++p != '"') {
-      return may_border_field(*p) ? p - 1 : NULL;
+    if (*p == '"' && p[1] != '"') {
+      return may_border_field(p[1]) ? p : nullptr;
     }
+    p += *p == '"';
   }
-  return NULL;
+  return nullptr;
 }
 
 static const char *content_end(const char *start) {
   for (const char *p = start;; p++) {
     p += strcspn(p, "\n\r\"#");
     if (*p == '"') {
-      const char *close = p == start || may_border_field(p[-1]) ? closing_quote(p) : NULL;
+      const char *close = p == start || may_border_field(p[-1]) ? closing_quote(p) : nullptr;
       p = close ? close : p;
     } else if (*p != '#' || is_late_comment(start, p)) {
       return p;
@@ -96,8 +97,8 @@ static mori_field trimmed(const char *start, const char *end, bool quoted) {
 
 const char *mori_field_at(const char *start, const char *end, char separator, mori_field *field) {
   start = skip_padding(start, end, separator);
-  const char *close = *start == '"' ? closing_quote(start) : NULL;
-  close = close && close < end ? close : NULL;
+  const char *close = *start == '"' ? closing_quote(start) : nullptr;
+  close = close && close < end ? close : nullptr;
   const char *stop = close ? close : start;
   while (stop < end && *stop != separator && !(separator == ' ' && *stop == '\t')) {
     stop++;
@@ -106,9 +107,9 @@ const char *mori_field_at(const char *start, const char *end, char separator, mo
                                                                : trimmed(start, stop, false);
   if (separator == ' ') {
     stop = skip_padding(stop, end, ' ');
-    return stop < end ? stop : NULL;
+    return stop < end ? stop : nullptr;
   }
-  return stop < end ? stop + 1 : NULL;
+  return stop < end ? stop + 1 : nullptr;
 }
 
 static bool is(mori_field field, const char *word) {

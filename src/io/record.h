@@ -7,12 +7,12 @@
 #include "io/number.h"
 
 /* A quote that is not closed within this many bytes is an ordinary character. */
-#define MORI_LONGEST_QUOTE ((size_t)1 << 14)
+constexpr size_t MORI_LONGEST_QUOTE = (size_t)1 << 14;
 
 typedef struct mori_dialect {
   char separator; /* a space stands for any run of spaces and tabs */
   mori_decimal decimal;
-  const char *missing; /* one more spelling of a missing value, or NULL */
+  const char *missing; /* one more spelling of a missing value, or nullptr */
 } mori_dialect;
 
 typedef struct mori_record {
@@ -35,7 +35,7 @@ typedef struct mori_field {
   bool quoted;
 } mori_field;
 
-/* Reads the field at `start`. Returns the start of the next, or NULL after the last. */
+/* Reads the field at `start`. Returns the start of the next, or nullptr after the last. */
 const char *mori_field_at(const char *start, const char *end, char separator, mori_field *field);
 
 typedef enum mori_content {
@@ -57,7 +57,7 @@ typedef struct mori_reader {
   size_t whole; /* a record that ends by here is sure to be whole */
 } mori_reader;
 
-/* The next record, valid until the next call. Its start is NULL at the end of the input. */
+/* The next record, valid until the next call. Its start is nullptr at the end of the input. */
 mori_status mori_reader_next(mori_context *ctx, mori_reader *reader, mori_record *record);
 
 static inline size_t mori_reader_offset(const mori_reader *reader, const char *within) {

@@ -6,8 +6,8 @@
 
 #include "core/memory.h"
 
-#define PIECE_BYTES ((size_t)1 << 16)
-#define SPAN_BYTES ((size_t)1 << 11)
+constexpr size_t PIECE_BYTES = (size_t)1 << 16;
+constexpr size_t SPAN_BYTES = (size_t)1 << 11;
 
 /* A piece ends where the next starts. */
 typedef struct piece {
@@ -182,8 +182,8 @@ static bool parse_field(parser *self, mori_field field, size_t column, double *r
 static bool parse_rest(parser *self, mori_record record, const char *p, size_t column,
                        double *row) {
   const char separator = self->layout->dialect.separator;
-  if (separator == ' ' && !mori_record_has_content((mori_record){p, record.end, NULL})) {
-    p = NULL;
+  if (separator == ' ' && !mori_record_has_content((mori_record){p, record.end, nullptr})) {
+    p = nullptr;
   }
   bool fits = true;
   while (p && fits) {

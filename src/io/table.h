@@ -7,7 +7,7 @@
 
 #include "io/record.h"
 
-#define MORI_NOWHERE SIZE_MAX
+constexpr size_t MORI_NOWHERE = SIZE_MAX;
 
 /* What a column holds. */
 enum {

@@ -166,7 +166,7 @@ static mori_status widen(search *s, size_t rank) {
 static void extend_features(const mori_context *ctx, search *s, size_t rank) {
   mori_krr *krr = s->krr;
   mori_panel *features = &s->chunk.features;
-  const mori_krr_rows centres = {s->centres, krr->basis.rows, krr->space.kernel.inputs, NULL};
+  const mori_krr_rows centres = {s->centres, krr->basis.rows, krr->space.kernel.inputs, nullptr};
   mori_krr_embed(&krr->space, centres, &krr->points);
   mori_panel_pad(&krr->basis);
   mori_krr_fill(ctx, &krr->space, &s->chunk.points, &krr->points, rank / MORI_STRIP, features);

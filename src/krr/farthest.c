@@ -88,7 +88,7 @@ static size_t farthest_from_mean(const sampler *s, double *mean) {
 
 static mori_status prepare(mori_pool *pool, mori_krr_rows rows, sampler *s) {
   double *ones = mori_take_raw(pool, rows.stride, sizeof *ones);
-  const mori_krr_space space = {{MORI_KRR_GAUSSIAN, rows.stride, ones, NULL}, rows.x};
+  const mori_krr_space space = {{MORI_KRR_GAUSSIAN, rows.stride, ones, nullptr}, rows.x};
   s->tiles = MORI_SIMD_PICK(pool->ctx, mori_krr_tiles);
   s->points = mori_krr_take_points(pool, &space, rows.count);
   s->distances = mori_take_raw(pool, mori_padded(rows.count), sizeof *s->distances);
@@ -117,7 +117,7 @@ mori_status mori_krr_farthest(mori_context *ctx, size_t rows, size_t inputs, con
   MORI_POOL(pool, ctx);
   sampler s = {.chosen = chosen};
   double *mean = mori_take(&pool, inputs, sizeof(double[MORI_STRIP]));
-  MORI_TRY(prepare(&pool, (mori_krr_rows){x, rows, inputs, NULL}, &s));
+  MORI_TRY(prepare(&pool, (mori_krr_rows){x, rows, inputs, nullptr}, &s));
   if (given == 0) {
     chosen[given++] = farthest_from_mean(&s, mean);
   }

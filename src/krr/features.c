@@ -16,7 +16,8 @@ mori_krr_chunk mori_krr_take_chunk(mori_pool *pool, const mori_krr *krr, size_t 
 
 mori_krr_rows mori_krr_chunk_rows(const mori_krr *krr, const double *x, size_t first, size_t end) {
   const size_t inputs = krr->space.kernel.inputs;
-  return (mori_krr_rows){x + first * inputs, mori_least(MORI_KRR_CHUNK, end - first), inputs, NULL};
+  return (mori_krr_rows){x + first * inputs, mori_least(MORI_KRR_CHUNK, end - first), inputs,
+                         nullptr};
 }
 
 mori_status mori_krr_features(mori_context *ctx, const mori_krr *krr, mori_krr_rows rows,

@@ -4,8 +4,8 @@
 #include <string.h>
 
 /* Squares and sums of anything between these stay finite. */
-#define LARGEST 1e100
-#define SMALLEST_SCALE 1e-50
+constexpr double LARGEST = 1e100;
+constexpr double SMALLEST_SCALE = 1e-50;
 
 static mori_status check_scales(mori_context *ctx, const char *name, size_t count,
                                 const double *scales) {
@@ -97,8 +97,8 @@ void mori_krr_fill(const mori_context *ctx, const mori_krr_space *space, const m
   const size_t across = mori_strips(b->rows);
   const size_t padding = mori_padded(b->rows) - b->rows;
   out->rows = a->rows;
-#pragma omp parallel for schedule(dynamic) num_threads(                                            \
-    mori_threads_for(ctx, (double)(a->rows * (across - from) * MORI_STRIP * (a->columns + 40))))
+#pragma omp parallel for schedule(dynamic) num_threads(mori_threads_for(                           \
+        ctx, (double)(a->rows * (across - from) * MORI_STRIP * (a->columns + 40))))
   for (size_t s = 0; s < mori_strips(a->rows); s++) {
     const size_t end = out->columns ? across : s + 1;
     for (size_t t = from; t < end && !mori_cancelled(ctx); t++) {

@@ -7,9 +7,9 @@
 #include "core/linalg.h"
 
 /* Tiles along each side of the block that stays in the second-level cache. */
-#define BLOCK ((size_t)8)
+constexpr size_t BLOCK = 8;
 /* The most strips that a thread passes over one such block. */
-#define BAND ((size_t)20)
+constexpr size_t BAND = 20;
 /* A pivot below this share of its diagonal element is rounding error. */
 #define SINGULAR (16 * DBL_EPSILON)
 
@@ -106,7 +106,7 @@ void mori_panel_subtract_square(const mori_context *ctx, const mori_panel *c, co
                                 size_t depth) {
   const size_t strips = mori_strips(c->rows);
 #pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(threads_for_tiles(ctx, strips *strips *mori_strips(depth) / 2))
+    num_threads(threads_for_tiles(ctx, strips * strips * mori_strips(depth) / 2))
   for (size_t t = 0; t < strips; t += BLOCK) {
     subtract_block(ctx, c, a, a, (span){t, strips}, block_at(t, BLOCK, strips), (span){0, depth});
   }

@@ -7,9 +7,9 @@
 #include "krr/kernel.h"
 
 /* Fewer rows than this are evaluated one by one, and not as a padded strip. */
-#define FEW_ROWS 6
+constexpr int FEW_ROWS = 6;
 /* Kernel values that a thread computes between reports of progress. */
-#define ROUND_VALUES 1e7
+constexpr double ROUND_VALUES = 1e7;
 
 /* One thread's work space. */
 typedef struct scratch {
@@ -76,7 +76,7 @@ static mori_status prepare(mori_pool *pool, const mori_krr_model *model, const t
   if (pool->failed) {
     return MORI_NO_MEMORY;
   }
-  mori_krr_embed(&p->space, (mori_krr_rows){model->centres, model->count, inputs, NULL},
+  mori_krr_embed(&p->space, (mori_krr_rows){model->centres, model->count, inputs, nullptr},
                  &p->centres);
   if (p->minus_coefficients.data) {
     pack_coefficients(p);
@@ -136,7 +136,7 @@ static void evaluate(const predictor *p, mori_krr_rows rows, double *y, size_t s
 static void run_strip(const predictor *p, const task *work, size_t first) {
   const size_t outputs = p->model->outputs;
   mori_krr_rows rows = {work->x + first * work->x_stride,
-                        mori_least(MORI_STRIP, work->rows - first), work->x_stride, NULL};
+                        mori_least(MORI_STRIP, work->rows - first), work->x_stride, nullptr};
   double *y = work->y + first * work->y_stride;
   for (size_t step = 0; step < work->steps && !mori_cancelled(p->ctx); step++) {
     evaluate(p, rows, y, work->y_stride);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The ridge of a row of weight zero: large enough that the row has no say. */
-#define IGNORED 1e150
+constexpr double IGNORED = 1e150;
 
 static mori_status check_weights(mori_context *ctx, size_t rows, const double *weights) {
   double total = 0;
@@ -70,7 +70,7 @@ static mori_status adopt(mori_context *ctx, mori_krr *krr, const mori_krr_proble
   mori_krr_kernel kernel = problem->kernel;
   kernel.sigma = keep(&krr->pool, kernel.inputs, kernel.sigma);
   kernel.period =
-      kernel.kind == MORI_KRR_PERIODIC ? keep(&krr->pool, kernel.inputs, kernel.period) : NULL;
+      kernel.kind == MORI_KRR_PERIODIC ? keep(&krr->pool, kernel.inputs, kernel.period) : nullptr;
   krr->x = keep(&krr->pool, krr->rows * kernel.inputs, problem->x);
   krr->y = keep(&krr->pool, krr->rows * krr->outputs, problem->y);
   krr->weights = keep(&krr->pool, krr->rows, problem->weights);
@@ -93,7 +93,7 @@ static mori_status prepare_exact(mori_context *ctx, mori_krr *krr,
   }
   krr->model.centres = krr->x;
   krr->model.count = krr->rows;
-  const mori_krr_rows all = {krr->x, krr->rows, problem->kernel.inputs, NULL};
+  const mori_krr_rows all = {krr->x, krr->rows, problem->kernel.inputs, nullptr};
   mori_krr_embed(&krr->space, all, &krr->points);
   return MORI_OK;
 }
@@ -129,7 +129,7 @@ static mori_status prepare(mori_context *ctx, mori_krr *krr, const mori_krr_prob
 }
 
 mori_status mori_krr_new(mori_context *ctx, const mori_krr_problem *problem, mori_krr **krr) {
-  *krr = NULL;
+  *krr = nullptr;
   MORI_TRY(check_problem(ctx, problem));
   mori_krr *made = mori_calloc(ctx, 1, sizeof *made);
   if (!made) {

@@ -3,7 +3,7 @@
 #include "core/simd.h"
 
 /* A block of VECTORS x COLUMNS sums stays in registers: 24 of 32, or 12 of 16. */
-#define VECTORS 3
+constexpr int VECTORS = 3;
 #define ROWS ((size_t)VECTORS * MORI_LANES)
 #define COLUMNS (MORI_LANES == 8 ? 8 : 4)
 #define UNROLLED _Pragma("GCC unroll 8")
@@ -54,13 +54,13 @@ MORI_INLINE void tile(measure what, double *c, const double *a, const double *b,
   for (size_t j = 0; j < MORI_STRIP; j += COLUMNS) {
     for (size_t i = 0; i < MORI_STRIP; i += ROWS) {
       block(what, COLUMNS, c + j * MORI_STRIP + i, a + i, b + j, depth, next);
-      next = next ? next + depth * FETCHED : NULL;
+      next = next ? next + depth * FETCHED : nullptr;
     }
   }
 }
 
-__attribute__((nonnull)) static void subtract(double *c, const double *a, const double *b,
-                                              size_t depth, const double *next) {
+[[gnu::nonnull]] static void subtract(double *c, const double *a, const double *b, size_t depth,
+                                      const double *next) {
   tile(PRODUCT, c, a, b, depth, (const char *)next);
 }
 
@@ -120,13 +120,13 @@ static void shape(mori_krr_kind kind, size_t count, double *values) {
 static void evaluate(mori_krr_kind kind, size_t width, const double *a, const double *b,
                      double *out) {
   if (kind == MORI_KRR_LINEAR) {
-    tile(PRODUCT, out, a, b, width, NULL);
+    tile(PRODUCT, out, a, b, width, nullptr);
     return;
   }
   if (kind == MORI_KRR_LAPLACIAN) {
-    tile(ABSOLUTE_DISTANCE, out, a, b, width, NULL);
+    tile(ABSOLUTE_DISTANCE, out, a, b, width, nullptr);
   } else {
-    tile(SQUARED_DISTANCE, out, a, b, width, NULL);
+    tile(SQUARED_DISTANCE, out, a, b, width, nullptr);
   }
   shape(kind, MORI_TILE, out);
 }
@@ -135,7 +135,7 @@ MORI_INLINE void column(measure what, size_t width, size_t strips, const double 
                         double *out) {
   for (size_t s = 0; s < strips; s++, a += width * MORI_STRIP, out += MORI_STRIP) {
     for (size_t i = 0; i < MORI_STRIP; i += ROWS) {
-      block(what, 1, out + i, a + i, b, width, NULL);
+      block(what, 1, out + i, a + i, b, width, nullptr);
     }
   }
 }

@@ -6,7 +6,7 @@
 #include "core/linalg.h"
 #include "krr/system.h"
 
-#define DEPTH_BETWEEN_POLLS 256
+constexpr int DEPTH_BETWEEN_POLLS = 256;
 
 static mori_status check_solved(mori_context *ctx, const mori_krr *krr) {
   return krr->solved ? MORI_OK : mori_fail(ctx, MORI_INVALID, "solve for all the rows first.");

@@ -6,13 +6,13 @@
 
 #include "core/linalg.h"
 
-#define RELATIVE_STEP 1.5e-8
+constexpr double RELATIVE_STEP = 1.5e-8;
 /* A difference is taken again if it moves the model by less, or more, than these shares of it. */
-#define FAINTEST 1e-11
-#define STRONGEST 1e-5
-#define MOST_RETRIES 6
+constexpr double FAINTEST = 1e-11;
+constexpr double STRONGEST = 1e-5;
+constexpr int MOST_RETRIES = 6;
 /* An eigenvalue of the correlation-scaled J^T J below this is noise of the differences. */
-#define SINGULAR 1e-12
+constexpr double SINGULAR = 1e-12;
 
 mori_status mori_residuals(mori_context *ctx, const mori_fit_problem *problem, const double *x,
                            double *residuals) {

@@ -7,14 +7,14 @@
 
 #include "numerics/jacobian.h"
 
-#define MOST_PARAMETERS 1000
+constexpr int MOST_PARAMETERS = 1000;
 #define MOST_POINTS 2000000000
 /* A residual that turns a trial step down, without overflowing its square. */
-#define REPELLENT 1e140
+constexpr double REPELLENT = 1e140;
 /* A step that gains less than this share of the cost changes nothing that matters. */
-#define LEAST_GAIN 1e-13
+constexpr double LEAST_GAIN = 1e-13;
 /* The standard errors within which a search that has stalled counts as converged. */
-#define NEAR_ENOUGH 0.1
+constexpr double NEAR_ENOUGH = 0.1;
 
 typedef struct search {
   mori_jacobian jacobian;

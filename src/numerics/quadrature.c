@@ -11,14 +11,14 @@
 #include "core/memory.h"
 #include "mori/numerics.h"
 
-#define RATIO 16.0       /* between neighbouring distances of a survey */
-#define DECADES 12       /* powers of that below a finite length */
-#define FARTHEST 0x1p100 /* and 1 over this is the nearest, on a half line */
-#define SUBDIVISIONS 2000
-#define MOST_POINTS 100000
-#define WAVE_LEVELS 24
-#define FEW_RADIANS 40.0 /* a panel with less phase than this needs no rule for waves */
-#define MOST_PANELS 300
+constexpr double RATIO = 16.0;       /* between neighbouring distances of a survey */
+constexpr int DECADES = 12;          /* powers of that below a finite length */
+constexpr double FARTHEST = 0x1p100; /* and 1 over this is the nearest, on a half line */
+constexpr int SUBDIVISIONS = 2000;
+constexpr int MOST_POINTS = 100000;
+constexpr int WAVE_LEVELS = 24;
+constexpr double FEW_RADIANS = 40.0; /* a panel with less phase than this needs no rule for waves */
+constexpr int MOST_PANELS = 300;
 
 typedef struct quadrature {
   mori_context *ctx;
@@ -167,8 +167,10 @@ static mori_status add_panel(quadrature *work, double a, double b) {
 /* Panels that widen from `first` away from the anchor, up to anchor + `reach`. */
 static mori_status add_widening(quadrature *work, double anchor, double first, double reach) {
   double done = 0, next = first;
-  for (int i = 0; i < MOST_PANELS && next < fabs(reach) / 2; i++, done = next, next *= RATIO) {
+  for (int i = 0; i < MOST_PANELS && next < fabs(reach) / 2; i++) {
     MORI_TRY(add_panel(work, anchor + copysign(done, reach), anchor + copysign(next, reach)));
+    done = next;
+    next *= RATIO;
   }
   return add_panel(work, anchor + copysign(done, reach), anchor + reach);
 }

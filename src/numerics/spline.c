@@ -7,7 +7,7 @@
 #include "core/memory.h"
 #include "mori/numerics.h"
 
-#define CHUNK 4096
+constexpr int CHUNK = 4096;
 
 static double secant(const mori_spline *spline, size_t i) {
   return (spline->y[i + 1] - spline->y[i]) / (spline->x[i + 1] - spline->x[i]);
@@ -207,8 +207,8 @@ static double beyond(const reader *table, int order, double x) {
 }
 
 /* Whether the spline is defined at all of the points. */
-static inline __attribute__((always_inline)) bool
-read_points(const reader *shared, int order, size_t n, const double *at, double *out) {
+[[gnu::always_inline]] static inline bool read_points(const reader *shared, int order, size_t n,
+                                                      const double *at, double *out) {
   const reader table = *shared;
   const double low = table.spline.x[0], high = table.spline.x[table.spline.knots - 1];
   bool defined = true;
@@ -235,7 +235,7 @@ static mori_status open_reader(mori_pool *pool, int order, size_t points, reader
   if (points >= 16 && points >= knots / 16 && isnormal(table->density)) {
     table->guide = mori_take(pool, table->buckets + 1, sizeof *table->guide);
   }
-  table->areas = order < 0 ? mori_take(pool, knots, sizeof *table->areas) : NULL;
+  table->areas = order < 0 ? mori_take(pool, knots, sizeof *table->areas) : nullptr;
   if (pool->failed) {
     return MORI_NO_MEMORY;
   }

@@ -41,7 +41,7 @@ static mori_status write_input(mori_context *ctx, int input, const mori_bytes *p
 }
 
 static mori_status start(mori_context *ctx, const int *streams, pid_t *child) {
-  char *const arguments[] = {"gnuplot", "--default-settings", NULL};
+  char *const arguments[] = {"gnuplot", "--default-settings", nullptr};
   posix_spawn_file_actions_t actions;
   int error = posix_spawn_file_actions_init(&actions);
   if (error) {
@@ -51,7 +51,7 @@ static mori_status start(mori_context *ctx, const int *streams, pid_t *child) {
     error = posix_spawn_file_actions_adddup2(&actions, streams[i], i);
   }
   if (!error) {
-    error = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
+    error = posix_spawnp(child, arguments[0], &actions, nullptr, arguments, environ);
   }
   posix_spawn_file_actions_destroy(&actions);
   return error ? fail_with(ctx, error) : MORI_OK;
@@ -80,7 +80,7 @@ static mori_status await(mori_context *ctx, pid_t child, int errors) {
     if (mori_cancelled(ctx)) {
       kill(child, SIGKILL);
     }
-    nanosleep(&pause, NULL);
+    nanosleep(&pause, nullptr);
   }
   if (ended < 0) {
     return fail_with(ctx, errno);
@@ -101,7 +101,7 @@ static mori_status read_image(mori_context *ctx, const int *streams, void **imag
   }
   if (pread(streams[STDOUT_FILENO], *image, *size, 0) != length) {
     mori_free(ctx, *image);
-    *image = NULL;
+    *image = nullptr;
     return fail_with(ctx, EIO);
   }
   return MORI_OK;
@@ -118,7 +118,7 @@ mori_status mori_gnuplot(mori_context *ctx, const mori_bytes *parts, size_t coun
   if (!(ctx->settings.allow & MORI_ALLOW_PROCESSES)) {
     return mori_fail(ctx, MORI_IO, "this host does not allow Mori to start gnuplot");
   }
-  __attribute__((cleanup(close_streams))) int streams[STREAMS] = {-1, -1, -1};
+  [[gnu::cleanup(close_streams)]] int streams[STREAMS] = {-1, -1, -1};
   for (int i = 0; i < STREAMS; i++) {
     streams[i] = memfd_create("gnuplot", MFD_CLOEXEC);
     if (streams[i] < 0) {

@@ -22,11 +22,11 @@ typedef struct mori_plot_grid {
 typedef struct mori_plot_path {
   size_t n;
   const double *x, *y, *top;
-  const uint8_t *solid; /* if not NULL, cells [column][row] in which nothing need be drawn */
+  const uint8_t *solid; /* if not nullptr, cells [column][row] in which nothing need be drawn */
 } mori_plot_path;
 
 /* Lines and points of no more than this many samples keep them all. */
-#define MORI_PLOT_KEEP_ALL 4000
+constexpr int MORI_PLOT_KEEP_ALL = 4000;
 
 /* The least and greatest values that the axis can show; `least > greatest` if there are none.
  * With `across`, only samples whose other coordinate lies on the panel count. */
@@ -57,7 +57,7 @@ void mori_plot_cover(mori_plot_kind kind, const double *rows, size_t count, mori
 void mori_plot_erode(mori_plot_grid grid, const uint8_t *inked, uint8_t *solid);
 
 /* The rows of a line that fills those cells with upright strokes. Returns their number; `rows` may
- * be NULL. */
+ * be nullptr. */
 size_t mori_plot_hatch(mori_plot_grid grid, const uint8_t *solid, double *rows);
 
 /* A heat map: `values[row][column]` fills the box between consecutive edges, which are in panel

@@ -8,7 +8,8 @@
 #include "core/memory.h"
 
 /* How far a computed state may be from Hermitian or from trace 1, and how negative. */
-static const double SLACK = 1e-3, NEGATIVITY = 1e-2;
+constexpr double SLACK = 1e-3;
+constexpr double NEGATIVITY = 1e-2;
 
 static mori_status check_matrix(mori_context *ctx, const char *name, size_t n,
                                 const mori_complex *rho) {
@@ -113,6 +114,6 @@ mori_status mori_singular_values(mori_context *ctx, size_t rows, size_t columns,
   mori_threads_for(ctx, (double)rows * (double)rows * (double)columns / 10);
   return mori_lapack(ctx,
                      LAPACKE_zgesdd(LAPACK_COL_MAJOR, 'N', (int)columns, (int)rows, work,
-                                    (int)columns, values, NULL, 1, NULL, 1),
+                                    (int)columns, values, nullptr, 1, nullptr, 1),
                      "the singular values did not converge");
 }

@@ -7,7 +7,7 @@
 typedef struct mori_mixture {
   size_t count;       /* of the weights that are above rounding error */
   double *weights;    /* they add up to 1; without `kets`, they are the eigenvalues */
-  mori_complex *kets; /* one a row, times the square root of its weight; NULL if not wanted */
+  mori_complex *kets; /* one a row, times the square root of its weight; nullptr if not wanted */
 } mori_mixture;
 
 /* Takes apart a ket of n levels, or if not `pure` a density matrix, which errors call `name`.

@@ -62,7 +62,7 @@ static void multiply(const cluster *c, const double *matrix, double scale, doubl
 static mori_status exponentiate(mori_pool *pool, cluster *c, size_t count, const double *times) {
   const size_t entries = (size_t)c->size * (size_t)c->size;
   const double norm =
-      LAPACKE_dlange_work(LAPACK_COL_MAJOR, '1', c->size, c->size, c->generator, c->size, NULL);
+      LAPACKE_dlange_work(LAPACK_COL_MAJOR, '1', c->size, c->size, c->generator, c->size, nullptr);
   double longest = 0;
   for (size_t k = 1; k < count; k++) {
     longest = fmax(longest, times[k] - times[k - 1]);

@@ -4,7 +4,7 @@
 
 #include "mori/core.h"
 
-#define MORI_MAX_SUBSYSTEMS 64
+constexpr int MORI_MAX_SUBSYSTEMS = 64;
 
 typedef struct mori_subsystems {
   size_t count, sizes[MORI_MAX_SUBSYSTEMS];

@@ -8,15 +8,15 @@
 #include "stochastic/series.h"
 #include "stochastic/stepper.h"
 
-#define TARGET 0.005
+constexpr double TARGET = 0.005;
 #define REJECTED (4 * TARGET)
-#define UNSTABLE 1.0
+constexpr double UNSTABLE = 1.0;
 /* Where the noise is next to nothing, this share of the motion takes its place. */
-#define NOISE_FLOOR 1e-3
+constexpr double NOISE_FLOOR = 1e-3;
 /* A variable with no noise of its own inherits a roughness that is no error. */
-#define SMOOTH_ALLOWANCE 8
-#define MOST_NEGATIVE 0.05
-#define MOST_STEPS 1e11
+constexpr int SMOOTH_ALLOWANCE = 8;
+constexpr double MOST_NEGATIVE = 0.05;
+constexpr double MOST_STEPS = 1e11;
 
 enum {
   SHORTEST_ROUND = 32,
@@ -42,7 +42,7 @@ typedef struct controller {
   mori_watch *total;     /* [variable]; its range is that of all rounds */
   mori_status *status;   /* of the callbacks */
   mori_pool *table_pool;
-  mori_table *tables; /* NULL while functions are called directly */
+  mori_table *tables; /* nullptr while functions are called directly */
   bool has_functions;
   int table_failures;
 } controller;
@@ -190,12 +190,12 @@ static double round_error(const controller *c) {
 static void drop_tables(controller *c) {
   mori_pool_release(c->table_pool);
   *c->table_pool = (mori_pool){.ctx = c->e->ctx};
-  c->tables = NULL;
+  c->tables = nullptr;
 }
 
 static mori_table_request table_range(const controller *c, size_t variable, double margin) {
   const mori_watch seen = c->total[variable];
-  const mori_domain *d = c->e->sde->domains ? &c->e->sde->domains[variable] : NULL;
+  const mori_domain *d = c->e->sde->domains ? &c->e->sde->domains[variable] : nullptr;
   const double room = margin * (seen.max - seen.min);
   mori_table_request range = {"a function", seen.min - room, seen.max + room, .tolerance = 1e-8};
   if (d) {

@@ -73,8 +73,7 @@ static void subtract_squares_with_gaps(mori_correlator *c, span s, double origin
 }
 
 /* Adds -(b - a)^2 / 2. It is measured from a sample of the span, lest far wandering cost digits. */
-static bool add_displacements(const lagged_job *job, mori_correlator *c, span s) {
-  (void)job;
+static bool add_displacements(const lagged_job *, mori_correlator *c, span s) {
   size_t first = 0;
   while (first + 1 < s.n && isnan(s.a[first])) {
     first++;
@@ -142,14 +141,14 @@ static mori_status sum_pairs(mori_context *ctx, lagged_job job) {
 mori_status mori_correlate(mori_context *ctx, const mori_series *x, double x_centre,
                            const mori_series *y, double y_centre, mori_lagged out) {
   MORI_TRY(mori_same_tracks(ctx, x, y));
-  return sum_pairs(ctx, (lagged_job){ctx, x, y, x_centre, y_centre, add_products, out, NULL});
+  return sum_pairs(ctx, (lagged_job){ctx, x, y, x_centre, y_centre, add_products, out, nullptr});
 }
 
 mori_status mori_square_displacements(mori_context *ctx, const mori_series *x, mori_lagged out) {
   if (x->period != 0) {
     return mori_fail(ctx, MORI_INVALID, "an angle must be unwrapped for its displacements");
   }
-  MORI_TRY(sum_pairs(ctx, (lagged_job){ctx, x, x, 0, 0, add_displacements, out, NULL}));
+  MORI_TRY(sum_pairs(ctx, (lagged_job){ctx, x, x, 0, 0, add_displacements, out, nullptr}));
   for (size_t block = 0; block < out.blocks; block++) {
     double *sums = out.sums + block * (out.last + 1);
     for (size_t k = 0; k <= out.last; k++) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Products that cost as much as one butterfly of the two transforms. */
-#define PRODUCTS_A_BUTTERFLY 6
+constexpr int PRODUCTS_A_BUTTERFLY = 6;
 
 mori_status mori_fourier_plan(mori_context *ctx, size_t size, double *real, double *spectrum,
                               mori_fourier *fourier) {
@@ -75,7 +75,7 @@ mori_correlator *mori_correlators(mori_pool *pool, int threads, size_t piece, si
   }
   if (pool->failed ||
       mori_fourier_plan(pool->ctx, size, all->a, all->a_spectrum, fourier) != MORI_OK) {
-    return NULL;
+    return nullptr;
   }
   return all;
 }

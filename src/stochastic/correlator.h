@@ -24,7 +24,7 @@ void mori_fourier_forward(const mori_fourier *fourier, double *real, double *spe
 /* Not normalised, and `spectrum` is lost. */
 void mori_fourier_backward(const mori_fourier *fourier, double *spectrum, double *real);
 
-#define MORI_FOURIER(name) __attribute__((cleanup(mori_fourier_release))) mori_fourier name = {0}
+#define MORI_FOURIER(name) [[gnu::cleanup(mori_fourier_release)]] mori_fourier name = {0}
 
 typedef struct mori_product_sum {
   double *direct; /* [lag]; the caller may add to it too */
@@ -33,7 +33,7 @@ typedef struct mori_product_sum {
 } mori_product_sum;
 
 /* One thread's work space. */
-typedef struct __attribute__((aligned(64))) mori_correlator {
+typedef struct [[gnu::aligned(64)]] mori_correlator {
   const mori_series_kernels *kernels;
   const mori_fourier *fourier;
   size_t last;   /* lag */
@@ -43,7 +43,7 @@ typedef struct __attribute__((aligned(64))) mori_correlator {
   mori_product_sum values, weights;
 } mori_correlator;
 
-/* Correlators for each thread, for pieces of `piece` samples or a few more. NULL on failure. */
+/* Correlators for each thread, for pieces of `piece` samples or a few more. nullptr on failure. */
 mori_correlator *mori_correlators(mori_pool *pool, int threads, size_t piece, size_t last,
                                   mori_fourier *fourier);
 

@@ -5,9 +5,9 @@
 #include "stochastic/series.h"
 
 /* A spacing this near a whole number of steps is taken for that number, as rounded times need. */
-#define SLACK 0.25
+constexpr double SLACK = 0.25;
 /* Longer gaps than this many steps say nothing of the clock. */
-#define LONG_GAP 8.5
+constexpr double LONG_GAP = 8.5;
 enum { SPACINGS_LOOKED_AT = 2048, SHORTEST_BREAK = 1024 };
 
 /* The samples of one track, in the order of time. */

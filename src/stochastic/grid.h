@@ -21,7 +21,7 @@ mori_status mori_grid_find(mori_context *ctx, mori_timed timed, mori_grid *grid)
 
 /* Gives each point of a grid of spacing dt its nearest sample. On a regular clock dt is a whole
  * number of steps, and the samples between are dropped. A gap longer than all the data ends a
- * track. Counts the size and the tracks, and fills `values` and `ends` unless they are NULL. */
+ * track. Counts the size and the tracks, and fills `values` and `ends` unless they are nullptr. */
 void mori_grid_fill(mori_timed timed, mori_grid grid, double dt, double *values, size_t *ends,
                     size_t *size, size_t *tracks);
 

@@ -6,10 +6,10 @@
 #include "mori/stochastic.h"
 
 /* The most samples that `histogram` and `moments` take at a time. */
-#define MORI_BINNED_PIECE 512
+constexpr int MORI_BINNED_PIECE = 512;
 /* A series stays in one bin for a while, so neighbours add to different copies of its sums and do
  * not wait for each other. Tables are [bin][copy], with one more bin for what is left out. */
-#define MORI_BIN_COPIES 8
+constexpr int MORI_BIN_COPIES = 8;
 /* `products` works on this many lags at a time, and reads and writes that far past its ends. */
 #define MORI_PRODUCT_SLACK (8 * MORI_MAX_LANES)
 

@@ -2,8 +2,6 @@
 
 #include "core/simd.h"
 
-#define ALIGNED __attribute__((aligned(64)))
-
 typedef double quad __attribute__((vector_size(sizeof(mori_moment)), may_alias));
 
 /* The first `count` lanes, and gaps in the rest. */
@@ -77,8 +75,8 @@ MORI_INLINE void locate(const double *restrict x, size_t n, mori_bins bins, doub
 }
 
 static void histogram(const double *x, size_t n, mori_bins bins, double period, uint64_t *table) {
-  double offset[MORI_BINNED_PIECE] ALIGNED;
-  int32_t place[MORI_BINNED_PIECE] ALIGNED;
+  alignas(64) double offset[MORI_BINNED_PIECE];
+  alignas(64) int32_t place[MORI_BINNED_PIECE];
   locate(x, n, bins, period, offset, place);
 #pragma GCC unroll 8
   for (size_t t = 0; t < n; t++) {
@@ -111,9 +109,9 @@ static bool has_every_pair(const double *x, size_t n, size_t left, size_t lag_co
 
 static void moments(const double *x, size_t n, size_t left, mori_bins bins, double period,
                     size_t lag_count, const size_t *lags, mori_moment *tables) {
-  double offset[MORI_BINNED_PIECE] ALIGNED, d[MORI_BINNED_PIECE] ALIGNED;
-  int32_t place[MORI_BINNED_PIECE] ALIGNED;
-  mori_moment terms[MORI_BINNED_PIECE] ALIGNED;
+  alignas(64) double offset[MORI_BINNED_PIECE], d[MORI_BINNED_PIECE];
+  alignas(64) int32_t place[MORI_BINNED_PIECE];
+  alignas(64) mori_moment terms[MORI_BINNED_PIECE];
   const size_t size = (bins.count + 1) * MORI_BIN_COPIES;
   locate(x, n, bins, period, offset, place);
   if (mori_moment_tables(lag_count) > lag_count && period == 0 &&

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#define FEWEST_BINS 8
+constexpr int FEWEST_BINS = 8;
 
 static mori_status check_transitions(mori_context *ctx, const mori_transitions *from) {
   if (from->bins < FEWEST_BINS || from->lag_count == 0) {

@@ -12,7 +12,7 @@
 typedef double mori_batch __attribute__((vector_size(MORI_BATCH * sizeof(double))));
 
 /* Arrays over the grid that the solver needs for itself. */
-#define MORI_KOLMOGOROV_WORK 12
+constexpr int MORI_KOLMOGOROV_WORK = 12;
 
 /* The grid is the nodes of the bins, with `pad` more on each side. */
 typedef struct mori_kolmogorov {

@@ -10,10 +10,10 @@
 #include "stochastic/kolmogorov.h"
 #include "core/simd.h"
 
-#define STAGES 3
-#define DIAGONAL 0.43586652150845900
+constexpr int STAGES = 3;
+constexpr double DIAGONAL = 0.43586652150845900;
 /* No step is longer than this share of the lag that it leads to. */
-#define STEP_SHARE 0.2
+constexpr double STEP_SHARE = 0.2;
 
 /* The scheme's coefficients below the diagonal, divided by the diagonal. */
 static const double TABLEAU[STAGES][STAGES - 1] = {

@@ -8,16 +8,16 @@
 #include "core/linalg.h"
 #include "stochastic/kolmogorov.h"
 
-#define MOST_PARAMETERS 256
-#define MOST_ITERATIONS 100
-#define MOST_HALVINGS 20
+constexpr int MOST_PARAMETERS = 256;
+constexpr int MOST_ITERATIONS = 100;
+constexpr int MOST_HALVINGS = 20;
 /* Squared lengths of a step, in standard errors: one that ends the search, and one that may be left
  * untaken when the cost will fall no further. */
-#define CONVERGED 1e-4
-#define CLOSE_ENOUGH 1.0
+constexpr double CONVERGED = 1e-4;
+constexpr double CLOSE_ENOUGH = 1.0;
 /* The relative steps of the finite differences. */
-#define COEFFICIENT_STEP 1e-6
-#define NOISE_STEP 1e-5
+constexpr double COEFFICIENT_STEP = 1e-6;
+constexpr double NOISE_STEP = 1e-5;
 
 /* A cell is one bin at one lag. */
 typedef struct fit {

@@ -6,7 +6,7 @@
 #include "stochastic/stepper.h"
 
 /* The series are summed over a time in which the norm of A t is below SHORT, and then doubled. */
-#define SHORT 0.125
+constexpr double SHORT = 0.125;
 enum { ORDER = 12 };
 
 /* c = scale a b + keep c, with b transposed if asked. */
@@ -139,7 +139,7 @@ static void gather_matrices(const mori_sde *sde, double *a, double *d) {
   const size_t n = sde->variables, m = n + 1;
   for (const mori_term *term = sde->terms; term < sde->terms + sde->term_count; term++) {
     if (term->output < n) {
-      const mori_factor *f = term->count ? &sde->factors[term->factors[0]] : NULL;
+      const mori_factor *f = term->count ? &sde->factors[term->factors[0]] : nullptr;
       a[term->output * m + n] += term->coefficient * (f ? -f->origin : 1);
       a[term->output * m + (f ? f->variable : n)] += f ? term->coefficient : 0;
       continue;

@@ -48,7 +48,7 @@ mori_status mori_histogram(mori_context *ctx, const mori_series *x, mori_bins bi
                            double *counts) {
   binned_job job = {0};
   MORI_TRY(start_job(ctx, x, bins, &job));
-  const mori_series one_track = {x->values, x->size, 1, NULL, x->period};
+  const mori_series one_track = {x->values, x->size, 1, nullptr, x->period};
   const int threads = mori_threads_for(ctx, 16.0 * (double)x->size);
   MORI_POOL(pool, ctx);
   uint64_t *tables = mori_take(&pool, (size_t)threads * job.table_size, sizeof *tables);

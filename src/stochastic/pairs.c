@@ -6,7 +6,7 @@
 #include "stochastic/series.h"
 
 /* Pairs between two looks at Ctrl-C, at a lag of one sample. */
-#define POLL_INTERVAL (1 << 20)
+constexpr int POLL_INTERVAL = 1 << 20;
 
 /* The whole periods by which a value lies above the bins. */
 static double turns(const mori_series *x, const mori_pairing *pairing, double value) {
@@ -61,7 +61,7 @@ mori_status mori_langevin_pairs(mori_context *ctx, const mori_series *x,
     const double shift = turns(x, pairing, x->values[t]);
     earlier[k] = x->values[t] - shift;
     later[k] = pairing->lag < end - t ? x->values[t + pairing->lag] - shift : NAN;
-    if (pairing->force != NULL && !isnan(earlier[k] + later[k])) {
+    if (pairing->force != nullptr && !isnan(earlier[k] + later[k])) {
       later[k] -= response(x, pairing, t);
     }
   }

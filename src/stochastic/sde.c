@@ -16,7 +16,7 @@ static bool factor_is_valid(const mori_sde *sde, const mori_factor *f) {
   case MORI_POINTS:
     return f->values && f->count >= 2 && f->count <= INT32_MAX && f->parameter > 0;
   case MORI_FUNCTION:
-    return f->function.evaluate != NULL;
+    return f->function.evaluate != nullptr;
   default:
     return f->kind == MORI_SINE || f->kind == MORI_COSINE;
   }
@@ -63,7 +63,7 @@ static mori_status check_run(mori_context *ctx, const mori_sde *sde, mori_sde_ru
     return mori_fail(ctx, MORI_INVALID, "a run needs replicas, samples and finite, positive times");
   }
   for (size_t k = 0; k < sde->variables * run.replicas; k++) {
-    const mori_domain *d = sde->domains ? &sde->domains[k / run.replicas] : NULL;
+    const mori_domain *d = sde->domains ? &sde->domains[k / run.replicas] : nullptr;
     const double x = run.start[k];
     if (!isfinite(x) || (d && d->period == 0 && (x < d->low || x > d->high))) {
       return mori_fail(ctx, MORI_INVALID, "the start %g must be finite and within the bounds", x);
@@ -144,7 +144,7 @@ const double *mori_group_normals(const mori_ensemble *e, mori_lanes *w) {
 static double *wrapped_starts(mori_pool *pool, const mori_sde *sde, mori_sde_run run) {
   double *starts = mori_take_raw(pool, sde->variables * run.replicas, sizeof *starts);
   for (size_t k = 0; starts && k < sde->variables * run.replicas; k++) {
-    const mori_domain *d = sde->domains ? &sde->domains[k / run.replicas] : NULL;
+    const mori_domain *d = sde->domains ? &sde->domains[k / run.replicas] : nullptr;
     starts[k] = run.start[k];
     if (d && d->period > 0) {
       starts[k] -= d->period * floor((starts[k] - d->low) / d->period);

@@ -141,8 +141,7 @@ typedef struct summary_job {
 
 static const mori_tally empty_tally = {.min = INFINITY, .max = -INFINITY};
 
-static void tally_block(const void *data, size_t thread, size_t block) {
-  (void)thread;
+static void tally_block(const void *data, size_t, size_t block) {
   const summary_job *job = data;
   mori_tally tally = empty_tally;
   mori_piece piece = mori_block_pieces(job->x, block, SUMMARY_BLOCKS);

@@ -7,7 +7,7 @@
 #include "core/context.h"
 #include "mori/stochastic.h"
 
-#define MORI_MAX_BLOCKS 4096
+constexpr int MORI_MAX_BLOCKS = 4096;
 
 static inline size_t mori_fewer(size_t a, size_t b) { return a < b ? a : b; }
 
@@ -59,7 +59,7 @@ mori_status mori_each_block(mori_context *ctx, int threads, size_t blocks,
                             const void *job);
 
 /* An angle with its whole turns put back. The turns made during a gap are unknown, so a track ends
- * there: `ends`, unless NULL, gets the new ends, and the result is their number. */
+ * there: `ends`, unless nullptr, gets the new ends, and the result is their number. */
 size_t mori_unwrap(const mori_context *ctx, const mori_series *x, double *out, size_t *ends);
 
 /* Gathers x[t + offsets[k]] as out[k][t - first], for `count` times t. A sample outside the track

@@ -8,9 +8,9 @@
 #include "stochastic/series.h"
 
 /* An overlap below this share of that at lag 0 is rounding error. */
-#define NO_OVERLAP 1e-12
+constexpr double NO_OVERLAP = 1e-12;
 /* The mean square of the window. */
-#define HANN_POWER 0.375
+constexpr double HANN_POWER = 0.375;
 
 typedef struct spectrum_job {
   const mori_context *ctx;

@@ -21,14 +21,14 @@ typedef struct mori_watch {
 } mori_watch;
 
 /* Random numbers are drawn at least this many at a time. */
-#define MORI_NORMALS_AHEAD 1024
+constexpr int MORI_NORMALS_AHEAD = 1024;
 
 #define MORI_WATCH_ROWS (sizeof(mori_watch) / sizeof(double))
 
 /* One thread's work space. Each row has `stride` lanes, of which `replicas` are in use. */
-typedef struct __attribute__((aligned(64))) mori_lanes {
+typedef struct [[gnu::aligned(64)]] mori_lanes {
   const mori_sde *sde;
-  const mori_table *tables; /* for each factor; NULL if the caller fills the rows of functions */
+  const mori_table *tables; /* for each factor; nullptr if the caller fills the rows of functions */
   bool coupled;             /* D has elements off the diagonal */
   size_t replicas, stride;
   double *live;            /* 1 in the lanes that are in use */

@@ -11,8 +11,8 @@
 #define EACH_VECTOR(w) for (size_t lane = 0; lane < (w)->replicas; lane += MORI_LANES)
 
 /* Shares of a diagonal element: a smaller pivot is zero, and a smaller cut is no fault. */
-#define SINGULAR 1e-13
-#define ROUNDING 1e-6
+constexpr double SINGULAR = 1e-13;
+constexpr double ROUNDING = 1e-6;
 
 MORI_INLINE mori_vec *at(const mori_lanes *w, const double *rows, size_t row, size_t lane) {
   return (mori_vec *)(rows + row * w->stride + lane);
@@ -20,7 +20,7 @@ MORI_INLINE mori_vec *at(const mori_lanes *w, const double *rows, size_t row, si
 
 #define WATCH(w, variable, field, lane)                                                            \
   (*(mori_vec *)((w)->watch +                                                                      \
-                 ((variable)*MORI_WATCH_ROWS + offsetof(mori_watch, field) / sizeof(double)) *     \
+                 ((variable) * MORI_WATCH_ROWS + offsetof(mori_watch, field) / sizeof(double)) *   \
                      MORI_MAX_LANES +                                                              \
                  (lane) % MORI_MAX_LANES))
 
@@ -153,7 +153,7 @@ static void confine(const mori_lanes *w, double *states, size_t i) {
 /* A reflection turns the drift round with the kick, and can pass the other wall. Both are errors.
  */
 static void watch_walls(const mori_lanes *w, size_t i, double h) {
-  const mori_domain *d = w->sde->domains ? &w->sde->domains[i] : NULL;
+  const mori_domain *d = w->sde->domains ? &w->sde->domains[i] : nullptr;
   if (!d || d->period > 0) {
     return;
   }

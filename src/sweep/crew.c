@@ -17,10 +17,10 @@
 
 #include "core/memory.h"
 
-#define READ_BYTES ((size_t)1 << 16)
-#define GATHER_MICROSECONDS 50
+constexpr size_t READ_BYTES = (size_t)1 << 16;
+constexpr int GATHER_MICROSECONDS = 50;
 /* Deaths between tasks, after which replacing workers is given up. */
-#define MOST_IDLE_DEATHS 100
+constexpr int MOST_IDLE_DEATHS = 100;
 
 typedef struct frame {
   int64_t task;
@@ -80,10 +80,10 @@ static void become_worker(mori_context *ctx, const mori_crew *crew) {
   }
   setenv("MORI_MPI", "off", true);
   omp_set_num_threads(ctx->threads = 1);
-  ctx->settings.progress = NULL;
+  ctx->settings.progress = nullptr;
 }
 
-static _Noreturn void serve(const mori_crew *crew, int64_t *task, int pipe) {
+[[noreturn]] static void serve(const mori_crew *crew, int64_t *task, int pipe) {
   for (;;) {
     *task = 0;
     const ssize_t got = read(crew->queue[0], task, sizeof *task);
@@ -93,7 +93,7 @@ static _Noreturn void serve(const mori_crew *crew, int64_t *task, int pipe) {
     const char *reply;
     size_t size;
     const bool worked = got == sizeof *task && crew->work(crew->user, *task, &reply, &size);
-    fflush(NULL);
+    fflush(nullptr);
     if (!worked || !send_reply(pipe, (frame){.task = *task, .size = size}, reply)) {
       _exit(EXIT_FAILURE);
     }
@@ -108,7 +108,7 @@ static mori_status hire(mori_context *ctx, mori_crew *crew, int index) {
   }
   crew->pipes[index] = (struct pollfd){.fd = ends[0], .events = POLLIN};
   crew->current[index] = 0;
-  fflush(NULL);
+  fflush(nullptr);
   omp_pause_resource_all(omp_pause_hard);
   const pid_t pid = crew->workers[index].pid = fork();
   if (pid == 0) {
@@ -140,7 +140,7 @@ mori_status mori_crew_start(mori_context *ctx, int workers, int output, mori_cre
   if (self->pool.failed) {
     return MORI_NO_MEMORY;
   }
-  void *shared = mmap(NULL, (size_t)workers * sizeof *self->current, PROT_READ | PROT_WRITE,
+  void *shared = mmap(nullptr, (size_t)workers * sizeof *self->current, PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) {
     return system_failure(ctx, "share memory");
@@ -275,7 +275,7 @@ static void let_replies_gather(mori_crew *crew) {
 mori_status mori_crew_wait(mori_context *ctx, mori_crew *crew, double seconds) {
   let_replies_gather(crew);
   const struct timespec limit = {(time_t)seconds, (long)(1e9 * seconds) % 1000000000};
-  const int ready = ppoll(crew->pipes, (nfds_t)crew->size, &limit, NULL);
+  const int ready = ppoll(crew->pipes, (nfds_t)crew->size, &limit, nullptr);
   for (int i = 0; ready > 0 && i < crew->size; i++) {
     if (crew->pipes[i].revents) {
       MORI_TRY(receive(ctx, crew, i));

@@ -8,7 +8,7 @@
 #include "io/buffer.h"
 
 /* Tasks on offer at one time. So many fit any pipe. */
-#define MORI_CREW_QUEUE 512
+constexpr int MORI_CREW_QUEUE = 512;
 
 typedef struct mori_crew mori_crew;
 

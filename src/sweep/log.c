@@ -11,12 +11,12 @@
 #include "core/memory.h"
 #include "io/hash.h"
 
-#define SEARCH_BYTES 4096
+constexpr int SEARCH_BYTES = 4096;
 
 static const char first_line[] = "Mori sweep store 1\n";
 static const char marker[4] = {'\x89', 'R', 'E', 'C'};
 
-typedef struct __attribute__((packed)) heading {
+typedef struct [[gnu::packed]] heading {
   char marker[sizeof marker];
   uint64_t size;
   mori_digest hash;
@@ -132,7 +132,7 @@ static mori_status seek_marker(mori_context *ctx, mori_log *log) {
 }
 
 mori_status mori_log_next(mori_context *ctx, mori_log *log, const mori_buffer **body) {
-  *body = NULL;
+  *body = nullptr;
   while (log->cursor + sizeof(heading) <= log->size) {
     bool sound = false;
     MORI_TRY(read_record(ctx, log, &sound));

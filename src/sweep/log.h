@@ -13,7 +13,7 @@ typedef struct mori_log mori_log;
 mori_status mori_log_open(mori_context *ctx, const char *path, bool writing, mori_log **log);
 void mori_log_close(mori_context *ctx, mori_log *log);
 
-/* The body of the next sound record, valid until the next call, or NULL after the last. Damaged
+/* The body of the next sound record, valid until the next call, or nullptr after the last. Damaged
  * stretches are stepped over. */
 mori_status mori_log_next(mori_context *ctx, mori_log *log, const mori_buffer **body);
 

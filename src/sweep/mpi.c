@@ -5,16 +5,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#define TAG 1
-#define THREAD_FUNNELED 1
+constexpr int TAG = 1;
+constexpr int THREAD_FUNNELED = 1;
 /* MPI counts in ints. A message is its size, then pieces; the size 0 is a farewell. */
-#define PIECE ((size_t)1 << 30)
+constexpr size_t PIECE = (size_t)1 << 30;
 
 /* A communicator or a type: a pointer in Open MPI and an int in MPICH, passed alike. */
 typedef uintptr_t handle;
 
 typedef struct mpi_status {
-  _Alignas(size_t) int words[8];
+  alignas(size_t) int words[8];
 } mpi_status;
 
 static struct {
@@ -35,7 +35,7 @@ static struct {
 
 static int number_in(const char *name) {
   const char *text = getenv(name);
-  return text ? (int)strtol(text, NULL, 10) : -1;
+  return text ? (int)strtol(text, nullptr, 10) : -1;
 }
 
 void mori_mpi_launch(int *rank, int *size) {
@@ -61,9 +61,10 @@ static void *open_library(void) {
                                       "libmpich.so.12"};
   const char *choice = getenv("MORI_MPI");
   if (choice && *choice) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.taint.GenericTaint): naming the library is its purpose
     return dlopen(choice, RTLD_NOW | RTLD_GLOBAL);
   }
-  void *library = NULL;
+  void *library = nullptr;
   for (size_t i = getenv("MPI_LOCALRANKID") ? 2 : 0; !library && i < sizeof names / sizeof *names;
        i++) {
     library = dlopen(names[i], RTLD_NOW | RTLD_GLOBAL);
@@ -118,13 +119,12 @@ static int receive_size(size_t *size) {
 
 /* Exiting without MPI_Finalize makes the launcher end the whole job, which a failure should. So
  * should a rank that still asks for work when rank 0 has finished. */
-static void leave(int exit_status, void *unused) {
-  (void)unused;
+static void leave(int exit_status, void *) {
   if (exit_status != 0 || getpid() != mpi.owner) {
     return;
   }
   if (mpi.rank != 0) {
-    send_message(0, NULL, 0);
+    send_message(0, nullptr, 0);
   }
   while (mpi.rank == 0 && mpi.farewells < mpi.size - 1) {
     size_t size = 0;
@@ -148,8 +148,8 @@ static mori_status start(mori_context *ctx) {
   int by_host = 0, provided;
   mpi.Initialized(&by_host);
   if (!by_host) {
-    mpi.Init_thread(NULL, NULL, THREAD_FUNNELED, &provided);
-    on_exit(leave, NULL);
+    mpi.Init_thread(nullptr, nullptr, THREAD_FUNNELED, &provided);
+    on_exit(leave, nullptr);
   }
   handle own = 0;
   mpi.Comm_dup(mpi.comm, &own);

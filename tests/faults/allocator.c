@@ -17,7 +17,7 @@ typedef struct ledger {
 static void *allocate(void *user, size_t bytes) {
   ledger *books = user;
   if (++books->calls == books->failing) {
-    return NULL;
+    return nullptr;
   }
   books->held += bytes;
   return malloc(bytes);
@@ -50,7 +50,7 @@ static long run(const char *script, long failing) {
 
 int main(int argc, char **argv) {
   const long total = argc > 1 ? run(argv[1], 0) : -1;
-  const long most = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+  const long most = argc > 2 ? strtol(argv[2], nullptr, 10) : 0;
   long tried = 0;
   for (long failing = 1; failing <= total; failing += most > 0 ? 1 + total / most : 1, tried++) {
     if (run(argv[1], failing) < 0) {

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(their_end != end || theirs == number.value);
     char written[MORI_NUMBER_SIZE];
     written[mori_number_format(number.value, written)] = '\0';
-    assert(strtod(written, NULL) == number.value);
+    assert(strtod(written, nullptr) == number.value);
   }
   free(text);
   return 0;

@@ -10,7 +10,7 @@
 
 #include "mori/lua.h"
 
-#define MEMORY_LIMIT ((size_t)256 << 20)
+constexpr size_t MEMORY_LIMIT = (size_t)256 << 20;
 
 __attribute__((section("__libfuzzer_extra_counters"))) static uint8_t lines_reached[1 << 14];
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define SLOTS ((size_t)1 << 24)
+constexpr size_t SLOTS = (size_t)1 << 24;
 
 static int log_file;
 /* By a hash of source and line. A rare collision counts a line as missed. */

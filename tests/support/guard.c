@@ -10,7 +10,7 @@
 /* guard.run(f, bytes) gives 0 if f returned, the signal that killed it, or -1 if it raised. */
 static int run(lua_State *L) {
   const rlim_t bytes = (rlim_t)luaL_checknumber(L, 2);
-  (void)fflush(NULL);
+  (void)fflush(nullptr);
   omp_pause_resource_all(omp_pause_hard);
   const pid_t child = fork();
   if (child == 0) {
@@ -28,7 +28,7 @@ static int run(lua_State *L) {
 
 /* guard.deadline(seconds) sends SIGPROF after that much more processor time. */
 static int deadline(lua_State *L) {
-  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = luaL_checkinteger(L, 1)}, NULL);
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = luaL_checkinteger(L, 1)}, nullptr);
   return 0;
 }
 

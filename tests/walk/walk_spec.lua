@@ -30,7 +30,8 @@ local function spoiled(value)
   elseif type(value) == "string" then
     add({ "empty", "" }, { "very long", ("x"):rep(100000) })
   elseif type(value) == "function" then
-    add({ "a function that gives nothing", function() end }, { "a function that gives NaN", function() return 0 / 0 end })
+    add({ "a function that gives nothing", function() end },
+      { "a function that gives NaN", function() return 0 / 0 end })
     add({ "a function that raises", function() error "raised" end })
   elseif type(value) == "userdata" or (type(value) == "table" and not getmetatable(value)) then
     add({ "an empty array", mori.zeros(0) }, { "empty rows", mori.zeros { 2, 0 } }, { "a list of words", { "a", "b" } })
@@ -98,7 +99,8 @@ local function run_trials(entry, trials, first, faults)
     faults[#faults + 1] = line:match "^fault (.*)"
   end
   if signal ~= 0 then
-    faults[#faults + 1] = ("%s: %s"):format(trials[last].label, signal == 27 and "ran on" or "died of signal " .. signal)
+    faults[#faults + 1] = ("%s: %s"):format(trials[last].label,
+      signal == 27 and "ran on" or "died of signal " .. signal)
     return last
   end
 end

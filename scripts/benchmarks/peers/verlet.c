@@ -65,9 +65,9 @@ int main(int count, char **words) {
     return 2;
   }
   const int turning = strcmp(words[1], "rotors") == 0;
-  const long sites = strtol(words[2], NULL, 10), steps = strtol(words[3], NULL, 10),
+  const long sites = strtol(words[2], nullptr, 10), steps = strtol(words[3], nullptr, 10),
              room = sites + 4;
-  const double dt = strtod(words[4], NULL);
+  const double dt = strtod(words[4], nullptr);
   double *q = calloc(3 * (size_t)room, sizeof *q);
   if (!q) {
     return 1;
@@ -77,7 +77,7 @@ int main(int count, char **words) {
   for (long i = 1; i <= sites + 1 && fgets(line, sizeof line, stdin); i++) {
     const long at = turning && i > sites ? i + 1 : i;
     q[at] = strtod(line, &rest);
-    p[at] = strtod(rest, NULL);
+    p[at] = strtod(rest, nullptr);
   }
   const double start = now();
   if (turning) {

@@ -4,7 +4,7 @@
 
 #include "mori/core.h"
 
-#define MORI_MAX_RANK 8
+constexpr int MORI_MAX_RANK = 8;
 
 /* In order of width: a type converts without loss to any later one. */
 typedef enum mori_type {

@@ -100,7 +100,7 @@ typedef struct mori_track {
 typedef struct mori_chain_run {
   mori_track track;
   size_t watch;     /* the particle that is tracked */
-  double *q, *p;    /* if not NULL, the whole chain at each sample: [replica][time][particle] */
+  double *q, *p;    /* if not nullptr, the whole chain at each sample: [replica][time][particle] */
   double tolerance; /* on the relative energy error: 1e-5, or 0.05 with a fixed dt */
   double dt;        /* it divides track.sample */
   mori_scheme scheme;
@@ -135,7 +135,8 @@ typedef struct mori_spin_run {
   double *magnetisation; /* sum(sigma), [replica][time]; not used by the effective equation */
   size_t replicas;
   uint64_t seed;
-  /* [replica], or NULL to draw them from equilibrium, the spins at the Q that they start from. */
+  /* [replica], or nullptr to draw them from equilibrium, the spins at the Q that they start from.
+   */
   const double *start_Q, *start_P, *start_magnetisation;
 } mori_spin_run;
 
@@ -148,7 +149,8 @@ mori_status mori_spin_bath_run(mori_context *ctx, const mori_spin_bath *bath,
  * Each array has one element for each Q. */
 typedef struct mori_spin_effective {
   double *potential, *force, *diffusion;
-  double *density; /* of Q in equilibrium at any rate, over one period if Q has one; may be NULL */
+  double
+      *density; /* of Q in equilibrium at any rate, over one period if Q has one; may be nullptr */
 } mori_spin_effective;
 
 mori_status mori_spin_bath_effective(mori_context *ctx, const mori_spin_bath *bath, size_t n,

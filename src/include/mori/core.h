@@ -5,7 +5,10 @@
 #ifndef MORI_CORE_H
 #define MORI_CORE_H
 
-#include <stdbool.h>
+#if __STDC_VERSION__ < 202311L
+#error "Mori is written in C23. Build with GCC 16 or later."
+#endif
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,7 +16,7 @@
 
 typedef double _Complex mori_complex;
 
-typedef enum mori_status {
+typedef enum [[nodiscard]] mori_status {
   MORI_OK = 0,
   MORI_INVALID,   /* bad input */
   MORI_NO_MEMORY, /* an allocation failed, or would pass the limit */
@@ -45,7 +48,7 @@ typedef struct mori_settings {
 
 typedef struct mori_context mori_context;
 
-/* Makes a context; `settings` may be NULL. On failure *ctx is NULL, and the status is
+/* Makes a context; `settings` may be nullptr. On failure *ctx is nullptr, and the status is
  * MORI_NO_MEMORY, or MORI_INVALID if MORI_ISA names an instruction set that this CPU lacks. */
 mori_status mori_context_new(const mori_settings *settings, mori_context **ctx);
 void mori_context_free(mori_context *ctx);
@@ -54,8 +57,8 @@ void mori_context_free(mori_context *ctx);
 const char *mori_message(const mori_context *ctx);
 
 /* Records a message and returns `status`. A callback uses it to say why it failed. */
-mori_status mori_fail(mori_context *ctx, mori_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] mori_status mori_fail(mori_context *ctx, mori_status status,
+                                                    const char *format, ...);
 
 /* Makes running work return MORI_CANCELLED within a second, and later work at once, until
  * mori_resume. Safe in a signal handler and from any thread. */

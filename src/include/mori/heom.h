@@ -10,8 +10,8 @@
 #include "mori/expansion.h"
 #include "mori/pulse.h"
 
-#define MORI_HEOM_MAX_LEVELS 512
-#define MORI_HEOM_MAX_FUNCTIONS 4096
+constexpr int MORI_HEOM_MAX_LEVELS = 512;
+constexpr int MORI_HEOM_MAX_FUNCTIONS = 4096;
 
 typedef struct mori_heom_bath {
   const mori_complex *coupling; /* Hermitian */
@@ -83,7 +83,7 @@ typedef struct mori_heom_run {
   double tol;           /* of the stepping, relative to the largest element of the start */
   size_t recorded;      /* how many leading operators are wanted at every time; 1 gives rho */
   mori_complex *record; /* out: [time_count][recorded] matrices */
-  mori_complex *end;    /* out, unless NULL: the whole state at the last time */
+  mori_complex *end;    /* out, unless nullptr: the whole state at the last time */
   size_t products;      /* out: how many it took */
 } mori_heom_run;
 
@@ -96,7 +96,7 @@ mori_status mori_heom_propagate(mori_context *ctx, const mori_heom *heom, mori_h
 mori_status mori_heom_steady(mori_context *ctx, const mori_heom *heom, double tol,
                              mori_complex *state, double *error);
 
-/* Replaces each of `count` matrices m by left m right, where NULL is the identity. */
+/* Replaces each of `count` matrices m by left m right, where nullptr is the identity. */
 mori_status mori_heom_multiply(mori_context *ctx, size_t levels, size_t count,
                                const mori_complex *left, const mori_complex *right,
                                mori_complex *matrices);

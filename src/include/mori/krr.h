@@ -45,16 +45,16 @@ typedef enum mori_krr_solver {
   MORI_KRR_LOW_RANK, /* randomly pivoted Cholesky: 3 rows rank^2 operations */
 } mori_krr_solver;
 
-#define MORI_KRR_EXACT_ROWS 20000
-#define MORI_KRR_EXACT_LIMIT 50000
-#define MORI_KRR_DEFAULT_RANK 6000
+constexpr int MORI_KRR_EXACT_ROWS = 20000;
+constexpr int MORI_KRR_EXACT_LIMIT = 50000;
+constexpr int MORI_KRR_DEFAULT_RANK = 6000;
 
 typedef struct mori_krr_problem {
   mori_krr_kernel kernel;
   size_t rows, outputs;
   const double *x;       /* rows x inputs */
   const double *y;       /* rows x outputs */
-  const double *weights; /* one for each row, none negative; NULL for ones */
+  const double *weights; /* one for each row, none negative; nullptr for ones */
   mori_krr_solver solver;
   /* The rest is for low rank. Centres are added until the share of K's trace that they leave
    * unexplained is tol. With rank 0, missing tol at MORI_KRR_DEFAULT_RANK centres is an error;
@@ -70,7 +70,8 @@ typedef struct mori_krr_problem {
 /* A problem, with its own copy of the data, and the factorisation of its latest solve. */
 typedef struct mori_krr mori_krr;
 
-/* Checks the problem and does the work that is the same for every ridge. On failure *krr is NULL.
+/* Checks the problem and does the work that is the same for every ridge. On failure *krr is
+ * nullptr.
  */
 mori_status mori_krr_new(mori_context *ctx, const mori_krr_problem *problem, mori_krr **krr);
 void mori_krr_free(mori_context *ctx, mori_krr *krr);
@@ -84,7 +85,7 @@ typedef struct mori_krr_summary {
 
 mori_krr_summary mori_krr_summarise(const mori_krr *krr);
 
-#define MORI_KRR_ALL SIZE_MAX
+constexpr size_t MORI_KRR_ALL = SIZE_MAX;
 
 /* Fits all the rows, or all but one fold. `model` points into `krr`, until the next solve.
  * MORI_NUMERICAL means that the system is singular to rounding: the ridge is too small. */
@@ -98,7 +99,8 @@ mori_status mori_krr_variance(mori_context *ctx, const mori_krr *krr, size_t row
                               double *variance);
 
 /* For each training row, y minus the prediction of a fit without that row's group.
- * `groups` labels the rows, or is NULL to leave out one at a time. `errors` is rows x outputs. */
+ * `groups` labels the rows, or is nullptr to leave out one at a time. `errors` is rows x outputs.
+ */
 mori_status mori_krr_cross_validate(mori_context *ctx, const mori_krr *krr, const double *groups,
                                     double *errors);
 

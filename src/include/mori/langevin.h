@@ -51,7 +51,7 @@ mori_status mori_langevin_fit(mori_context *ctx, const mori_langevin_problem *pr
 typedef struct mori_pairing {
   size_t lag, stride, count;
   mori_bins bins;
-  const double *force; /* NULL, or a known force at each sample, which adds to F */
+  const double *force; /* nullptr, or a known force at each sample, which adds to F */
   const double *drift; /* with a force: F at the nodes */
 } mori_pairing;
 

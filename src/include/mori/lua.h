@@ -6,19 +6,19 @@
 
 #include "mori/array.h"
 
-/* Makes `require "mori"` work in L, which needs Lua's standard libraries. `settings` may be NULL.
- * On failure, a message is left on the stack. */
+/* Makes `require "mori"` work in L, which needs Lua's standard libraries. `settings` may be
+ * nullptr. On failure, a message is left on the stack. */
 mori_status mori_lua_open(lua_State *L, const mori_settings *settings);
 
 /* The context of an opened state. It lives until lua_close. */
 mori_context *mori_lua_context(lua_State *L);
 
-/* Pushes an array that shares the host's memory, without a copy. `release`, unless NULL, is called
- * with `user` once Lua has dropped the array and all its views. */
+/* Pushes an array that shares the host's memory, without a copy. `release`, unless nullptr, is
+ * called with `user` once Lua has dropped the array and all its views. */
 void mori_lua_push_shared(lua_State *L, const mori_array *array, void (*release)(void *user),
                           void *user);
 
-/* The array or operator at `index`, or NULL. Valid while Lua holds the value. */
+/* The array or operator at `index`, or nullptr. Valid while Lua holds the value. */
 const mori_array *mori_lua_to_array(lua_State *L, int index);
 
 /* Pushes a Lua function, of a number or an array, that calls the host's. Where Mori takes a

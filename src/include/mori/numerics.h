@@ -11,7 +11,7 @@ typedef struct mori_fit_problem {
   size_t points, parameters;
   mori_status (*model)(mori_context *ctx, void *user, const double *parameters, double *values);
   void *user;
-  const double *y, *sigma; /* [point]; NULL stands for 0 and for 1 */
+  const double *y, *sigma; /* [point]; nullptr stands for 0 and for 1 */
   size_t iterations;       /* at most */
   double tolerance;        /* on the way left to the minimum, in standard errors; 0 gives 0.01 */
 } mori_fit_problem;

@@ -4,8 +4,8 @@
 
 #include "mori/core.h"
 
-#define MORI_PIECE_TERMS 8
-#define MORI_PULSE_MAX_PIECES 2000000
+constexpr int MORI_PIECE_TERMS = 8;
+constexpr int MORI_PULSE_MAX_PIECES = 2000000;
 
 /* A Chebyshev series on [from, to]. */
 typedef struct mori_piece {

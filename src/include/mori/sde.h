@@ -8,8 +8,8 @@
 
 #include "mori/core.h"
 
-#define MORI_MAX_VARIABLES 64
-#define MORI_MAX_FACTORS 8
+constexpr int MORI_MAX_VARIABLES = 64;
+constexpr int MORI_MAX_FACTORS = 8;
 
 typedef enum mori_factor_kind {
   MORI_POWER,    /* (x - origin)^parameter, for a whole parameter from 1 to 64 */
@@ -47,7 +47,7 @@ typedef struct mori_domain {
 
 typedef struct mori_sde {
   size_t variables;
-  const mori_domain *domains; /* for each variable; NULL if all are free */
+  const mori_domain *domains; /* for each variable; nullptr if all are free */
   /* For a fitted equation: a negative D is cut off, and a fixed dt is never refused. */
   bool lenient;
   size_t factor_count, term_count;
@@ -69,7 +69,8 @@ typedef struct mori_sde_run {
   uint64_t seed;
 } mori_sde_run;
 
-/* Fills paths[variable][replica][sample]. *dt, unless NULL, gets the step at the end of the run. */
+/* Fills paths[variable][replica][sample]. *dt, unless nullptr, gets the step at the end of the run.
+ */
 mori_status mori_sde_simulate(mori_context *ctx, const mori_sde *sde, mori_sde_run run,
                               double *paths, double *dt);
 

@@ -13,7 +13,7 @@ typedef struct mori_series {
   const double *values;
   size_t size;
   size_t tracks;
-  const size_t *ends; /* track k stops before values[ends[k]]; NULL if all are equally long */
+  const size_t *ends; /* track k stops before values[ends[k]]; nullptr if all are equally long */
   double period;      /* of an angle, whose differences are taken the short way round; else 0 */
 } mori_series;
 

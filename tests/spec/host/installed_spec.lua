@@ -16,7 +16,7 @@ describe("an installed Mori #native #slow", function()
 
   local function example(name)
     return succeeds(([[cd %s && export PKG_CONFIG_PATH=lib/pkgconfig LD_LIBRARY_PATH=lib &&
-      ${CC:-cc} -std=c11 -Wall -Wextra -Werror $CFLAGS $LDFLAGS -o example share/doc/mori/examples/embedding/%s.c \
+      ${CC:-cc} -std=c23 -Wall -Wextra -Werror $CFLAGS $LDFLAGS -o example share/doc/mori/examples/embedding/%s.c \
         $(pkg-config --cflags --libs mori) -lm -pthread && ./example]]):format(prefix, name))
   end
 
