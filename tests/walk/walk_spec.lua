@@ -83,6 +83,7 @@ local function run_trials(entry, trials, first, faults)
     log:setvbuf "no"
     lfs.chdir(folder)
     io.output "printed"
+    io.stderr = io.output() -- luacheck: ignore 122
     mori.threads(1)
     for i = first, #trials do
       log:write("trial ", i, "\n")

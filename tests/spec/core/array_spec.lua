@@ -166,6 +166,13 @@ describe("an array", function()
 end)
 
 describe("elementwise arithmetic", function()
+  it("is there as methods, of arrays and of complex numbers", function()
+    near({ 1, -1 }, mori.array { 0, math.pi }:cos())
+    assert.same({ false, true }, mori.array { 1, 0 / 0 }:isnan():totable())
+    local z = 3 + 4 * i
+    near({ 5, math.atan(4, 3), 25 }, { z:abs(), z:angle(), (z * z:conj()).re })
+  end)
+
   it("broadcasts as plain loops would, for any shapes and strides", function()
     math.randomseed(1)
     for trial = 1, 60 do

@@ -65,3 +65,11 @@ describe("the door", function()
     end
   end)
 end)
+
+describe("the clock", function()
+  it("goes on while the process sleeps", function()
+    local before = mori.clock()
+    os.execute "sleep 0.02"
+    assert.is_true(mori.clock() - before >= 0.02)
+  end)
+end)

@@ -85,6 +85,11 @@ describe("linear algebra", function()
 end)
 
 describe("operators", function()
+  it("give their rows as tables", function()
+    local rows = mori.op.sy:totable()
+    assert.same({ -1, 1 }, { rows[1][2].im, rows[2][1].im })
+  end)
+
   it("obey the Pauli algebra", function()
     assert.equal(i * op.sz, op.sx * op.sy)
     assert.equal(2 * i * op.sx, op.commutator(op.sy, op.sz))
