@@ -1,6 +1,6 @@
 ---The functions of which a drift or a diffusion is a sum.
 local door = require "mori.door"
-local grid = require "mori.langevin.grid"
+local grid = require "mori.langevin.single.grid"
 local mori = require "mori"
 
 local basis = {}

@@ -1,15 +1,15 @@
 ---Inferring a Langevin equation from a series.
 local basis = require "mori.langevin.basis"
 local door = require "mori.door"
-local equation = require "mori.langevin.equation"
-local estimate = require "mori.langevin.estimate"
-local extrapolation = require "mori.langevin.extrapolate"
-local grid = require "mori.langevin.grid"
-local score = require "mori.langevin.score"
+local equation = require "mori.langevin.single.equation"
+local estimate = require "mori.langevin.single.estimate"
+local extrapolation = require "mori.langevin.single.extrapolate"
+local grid = require "mori.langevin.single.grid"
+local score = require "mori.langevin.single.score"
 local series = require "mori.series"
 local sparse = require "mori.langevin.sparse"
-local study = require "mori.langevin.study"
-local window = require "mori.langevin.window"
+local study = require "mori.langevin.single.study"
+local window = require "mori.langevin.single.window"
 
 ---@class mori
 ---@field langevin mori.langevin
@@ -133,7 +133,7 @@ end
 ---@return mori.langevin.Equation|any
 function langevin.fit(options)
   if options.order == 2 or series.named(options.series) then
-    return require("mori.langevin.several").fit(options)
+    return require("mori.langevin.several.fit").fit(options)
   end
   local s = study.new(options)
   study.require_correlation(s)

@@ -1,9 +1,9 @@
 ---What the two recipes of the granular rotator share: the angles, and the figure of Figs. 8 and 9.
-local displacement = require "mori.langevin.displacement"
+local displacement = require "mori.langevin.hidden.displacement"
 local door = require "mori.door"
 local mori = require "mori"
 local series = require "mori.series"
-local system = require "mori.langevin.system"
+local system = require "mori.langevin.several.system"
 
 local rotator = {}
 

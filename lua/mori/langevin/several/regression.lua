@@ -3,9 +3,9 @@
 ---The kicks and the measurement noise of a difference are correlated with that state in a known way, so
 ---their part is taken off, window by window. What a finite lag leaves is a small and smooth bias.
 local door = require "mori.door"
-local library = require "mori.langevin.library"
+local library = require "mori.langevin.several.library"
 local mori = require "mori"
-local windows = require "mori.langevin.windows"
+local windows = require "mori.langevin.several.windows"
 
 local regression = {}
 

@@ -1,11 +1,11 @@
 ---Indirect inference: the equation is sought on whose paths, sampled and blurred as the data were, the
 ---regression finds what it found in the data. Whatever biases the one then biases the other.
-local library = require "mori.langevin.library"
+local library = require "mori.langevin.several.library"
 local mori = require "mori"
-local regression = require "mori.langevin.regression"
+local regression = require "mori.langevin.several.regression"
 local series = require "mori.series"
-local system = require "mori.langevin.system"
-local windows = require "mori.langevin.windows"
+local system = require "mori.langevin.several.system"
+local windows = require "mori.langevin.several.windows"
 
 local correction = {}
 

@@ -2,12 +2,12 @@
 ---
 ---A surrogate series is PARTS equal parts, end to end, each a stand-in for the data. Their scatter
 ---says how far chance alone would take the data from the model.
-local correlation = require "mori.langevin.correlation"
-local evidence = require "mori.langevin.evidence"
+local correlation = require "mori.langevin.checks.correlation"
+local evidence = require "mori.langevin.checks.evidence"
 local mori = require "mori"
-local stationarity = require "mori.langevin.stationarity"
+local stationarity = require "mori.langevin.checks.stationarity"
 local stochastic = require "mori.native.stochastic"
-local surrogate = require "mori.langevin.surrogate"
+local surrogate = require "mori.langevin.checks.surrogate"
 
 local checks = {
   surrogate_plan = surrogate.plan,

@@ -1,10 +1,10 @@
 ---The textbook estimate: conditional moments at several lags, taken to lag 0 by polynomials.
 local basis = require "mori.langevin.basis"
 local door = require "mori.door"
-local grid = require "mori.langevin.grid"
-local increments = require "mori.langevin.increments"
+local grid = require "mori.langevin.single.grid"
+local increments = require "mori.langevin.single.increments"
 local mori = require "mori"
-local study = require "mori.langevin.study"
+local study = require "mori.langevin.single.study"
 
 local extrapolation = {}
 

@@ -1,12 +1,12 @@
 ---The generalised Langevin equation: its memory kernel, and that kernel's embedding in hidden variables.
 local door = require "mori.door"
+local embedding = require "mori.langevin.hidden.embedding"
 local format = require "mori.langevin.format"
-local hidden = require "mori.langevin.hidden"
-local modes = require "mori.langevin.modes"
+local modes = require "mori.langevin.hidden.modes"
 local mori = require "mori"
 local native = require "mori.native.sde"
-local shape = require "mori.langevin.shape"
-local system = require "mori.langevin.system"
+local shape = require "mori.langevin.hidden.shape"
+local system = require "mori.langevin.several.system"
 
 ---@class mori.langevin
 local langevin = door.namespace "mori.langevin"
@@ -144,7 +144,7 @@ end
 ---@param options mori.langevin.MemoryOptions
 ---@return mori.langevin.Memory
 function langevin.memory(options)
-  local record = hidden.read(options)
+  local record = embedding.read(options)
   local g, dt, order = shape_of(record), record.series.dt, record.order
   local target = target_of(record, g, options.noise)
   local found = modes.without_faint_noise(target, search(target, options.hidden))
@@ -153,7 +153,7 @@ function langevin.memory(options)
   for k = 1, size - 1 do
     names[#names + 1] = "z" .. k
   end
-  local model = hidden.system(record, {
+  local model = embedding.system(record, {
     variables = names, velocities = order == 2 and { x = "v" } or {}, centred = { [names[order]] = true },
     fit = function(group)
       local process = modes.process(target, group and modes.refine(target, found, target.curve.resampled[group])

@@ -1,9 +1,9 @@
 ---A fitted Langevin equation of one variable.
 local basis = require "mori.langevin.basis"
-local curve = require "mori.langevin.curve"
+local curve = require "mori.langevin.single.curve"
 local door = require "mori.door"
 local format = require "mori.langevin.format"
-local grid = require "mori.langevin.grid"
+local grid = require "mori.langevin.single.grid"
 local mori = require "mori"
 
 local equation = {}

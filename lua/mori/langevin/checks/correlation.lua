@@ -1,9 +1,9 @@
 ---The autocorrelation of data against a model's, and that of the residual noise.
-local evidence = require "mori.langevin.evidence"
+local evidence = require "mori.langevin.checks.evidence"
 local lags = require "mori.langevin.lags"
 local mori = require "mori"
 local stochastic = require "mori.native.stochastic"
-local surrogate = require "mori.langevin.surrogate"
+local surrogate = require "mori.langevin.checks.surrogate"
 
 local correlation = {}
 

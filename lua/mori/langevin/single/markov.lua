@@ -1,8 +1,8 @@
 ---Checks of an equation's predictions for the increments of a series, which need no simulation.
-local evidence = require "mori.langevin.evidence"
-local grid = require "mori.langevin.grid"
-local increments = require "mori.langevin.increments"
-local misfit = require "mori.langevin.misfit"
+local evidence = require "mori.langevin.checks.evidence"
+local grid = require "mori.langevin.single.grid"
+local increments = require "mori.langevin.single.increments"
+local misfit = require "mori.langevin.single.misfit"
 local mori = require "mori"
 local reader = require "mori.series"
 

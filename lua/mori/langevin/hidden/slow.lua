@@ -1,8 +1,8 @@
 ---A second, slow variable from a Gaussian running average, after Baldovin, Puglisi and Vulpiani.
-local displacement = require "mori.langevin.displacement"
+local displacement = require "mori.langevin.hidden.displacement"
 local door = require "mori.door"
-local hidden = require "mori.langevin.hidden"
-local modes = require "mori.langevin.modes"
+local embedding = require "mori.langevin.hidden.embedding"
+local modes = require "mori.langevin.hidden.modes"
 local mori = require "mori"
 local native = require "mori.native.series"
 local sde = require "mori.native.sde"
@@ -44,7 +44,7 @@ end
 ---@param noise? number
 ---@return mori.langevin.Split
 local function split(record, width, noise)
-  local s, samples = hidden.steady(record), width / record.series.dt
+  local s, samples = embedding.steady(record), width / record.series.dt
   local average = s:with(native.average(s, samples))
   local fast = displacement.between(displacement.measure(s:with(s.values - average.values), FAST * samples), 0,
     FAST * samples)
@@ -95,7 +95,7 @@ local function predicted(linear, record)
   else
     A, D = A * dt, D * dt
   end
-  local _, covariance = sde.transition(A, D, hidden.settling(record))
+  local _, covariance = sde.transition(A, D, embedding.settling(record))
   return modes.displacement({ A = A:totable(), weights = mori.eye(#A)[1]:totable(), noise = linear.noise },
     covariance[1]:totable(), record.order, record.curve.lags)
 end
@@ -106,7 +106,7 @@ end
 ---@return mori.langevin.Slow
 local function fit(record, width, noise)
   local parts, order, dt = split(record, width, noise), record.order, record.series.dt
-  local model = hidden.system(record, {
+  local model = embedding.system(record, {
     variables = order == 1 and { "x", "x0" } or { "x", "v", "x0", "v0" },
     velocities = order == 1 and {} or { x = "v", x0 = "v0" },
     centred = order == 1 and { x = true, x0 = true } or { v = true, v0 = true },
@@ -140,7 +140,7 @@ end
 ---@param options mori.langevin.ScanOptions
 ---@return mori.langevin.WidthScan
 function langevin.scan(options)
-  local record = hidden.read(options)
+  local record = embedding.read(options)
   local widths, scan, mismatches = options.widths or default_widths(record), {}, {}
   if #widths == 0 or #widths > MOST_WIDTHS then
     door.fail("widths has %d values. Give from 1 to %d, or leave it out.", #widths, MOST_WIDTHS)

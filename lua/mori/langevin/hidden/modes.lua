@@ -1,7 +1,7 @@
 ---Stationary Gaussian processes that are sums of decays and damped oscillators, fitted to displacements.
 ---
 ---Times are in samples. Every such sum is a valid covariance, so the search needs no constraints.
-local displacement = require "mori.langevin.displacement"
+local displacement = require "mori.langevin.hidden.displacement"
 local mori = require "mori"
 local native = require "mori.native.sde"
 local numerics = require "mori.native.numerics"

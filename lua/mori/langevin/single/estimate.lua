@@ -1,8 +1,8 @@
 ---From the increments in a window of lags to a drift, a diffusion and the measurement noise.
 local basis = require "mori.langevin.basis"
 local door = require "mori.door"
-local grid = require "mori.langevin.grid"
-local increments = require "mori.langevin.increments"
+local grid = require "mori.langevin.single.grid"
+local increments = require "mori.langevin.single.increments"
 local mori = require "mori"
 local native = require "mori.native.langevin"
 

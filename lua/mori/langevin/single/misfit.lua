@@ -1,7 +1,7 @@
 ---What an equation predicts for the increments of a series, and how far off it is.
-local curve = require "mori.langevin.curve"
-local grid = require "mori.langevin.grid"
-local increments = require "mori.langevin.increments"
+local curve = require "mori.langevin.single.curve"
+local grid = require "mori.langevin.single.grid"
+local increments = require "mori.langevin.single.increments"
 local mori = require "mori"
 local native = require "mori.native.langevin"
 local stochastic = require "mori.native.stochastic"

@@ -1,8 +1,8 @@
 ---Looks for a trend or a jump in the level and in the spread of a series.
-local evidence = require "mori.langevin.evidence"
+local evidence = require "mori.langevin.checks.evidence"
 local lags = require "mori.langevin.lags"
 local mori = require "mori"
-local surrogate = require "mori.langevin.surrogate"
+local surrogate = require "mori.langevin.checks.surrogate"
 
 local stationarity = {}
 

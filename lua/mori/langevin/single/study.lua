@@ -1,8 +1,8 @@
 ---A series of one variable, read, checked and surveyed: what a fit or a validation starts from.
-local curve = require "mori.langevin.curve"
+local curve = require "mori.langevin.single.curve"
 local door = require "mori.door"
-local grid = require "mori.langevin.grid"
-local increments = require "mori.langevin.increments"
+local grid = require "mori.langevin.single.grid"
+local increments = require "mori.langevin.single.increments"
 local lags = require "mori.langevin.lags"
 local series = require "mori.series"
 

@@ -1,11 +1,11 @@
 ---Finding the window of lags to fit at: above the Markov-Einstein time and below the relaxation time.
-local curve = require "mori.langevin.curve"
-local estimate = require "mori.langevin.estimate"
-local evidence = require "mori.langevin.evidence"
-local grid = require "mori.langevin.grid"
-local increments = require "mori.langevin.increments"
-local misfit = require "mori.langevin.misfit"
-local study = require "mori.langevin.study"
+local curve = require "mori.langevin.single.curve"
+local estimate = require "mori.langevin.single.estimate"
+local evidence = require "mori.langevin.checks.evidence"
+local grid = require "mori.langevin.single.grid"
+local increments = require "mori.langevin.single.increments"
+local misfit = require "mori.langevin.single.misfit"
+local study = require "mori.langevin.single.study"
 
 local window = {}
 

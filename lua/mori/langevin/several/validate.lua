@@ -1,16 +1,16 @@
 ---Whether a fitted equation of several variables deserves belief.
 local checks = require "mori.langevin.checks"
 local door = require "mori.door"
-local evidence = require "mori.langevin.evidence"
-local library = require "mori.langevin.library"
+local evidence = require "mori.langevin.checks.evidence"
+local library = require "mori.langevin.several.library"
 local mori = require "mori"
 local native = require "mori.native.series"
 local series = require "mori.series"
-local several = require "mori.langevin.several"
+local several = require "mori.langevin.several.fit"
 local stochastic = require "mori.native.stochastic"
-local surrogate = require "mori.langevin.surrogate"
-local system = require "mori.langevin.system"
-local verdict = require "mori.langevin.verdict"
+local surrogate = require "mori.langevin.checks.surrogate"
+local system = require "mori.langevin.several.system"
+local verdict = require "mori.langevin.checks.verdict"
 
 ---@class mori.langevin.System
 local System = door.class("mori.langevin.System", { version = 1 })

@@ -1,14 +1,14 @@
 ---What the linear equations with hidden variables share: reading their data, and their form as a System.
 local basis = require "mori.langevin.basis"
-local displacement = require "mori.langevin.displacement"
+local displacement = require "mori.langevin.hidden.displacement"
 local door = require "mori.door"
-local library = require "mori.langevin.library"
+local library = require "mori.langevin.several.library"
 local mori = require "mori"
 local series = require "mori.series"
 local stochastic = require "mori.native.stochastic"
-local system = require "mori.langevin.system"
+local system = require "mori.langevin.several.system"
 
-local hidden = {}
+local embedding = {}
 
 ---@class mori.langevin.HiddenOptions: mori.SeriesOptions
 ---@field order? 1|2 With 2, the series is a position and the equation is for its velocity. Default 1.
@@ -53,21 +53,21 @@ end
 
 ---@param options mori.langevin.HiddenOptions
 ---@return mori.langevin.Record
-function hidden.read(options)
+function embedding.read(options)
   local s, order = series.read(options), options.order or 1
   if s.period and order == 1 then
     door.fail("a linear equation cannot hold for an angle. Give its velocity as the series, or say order = 2.")
   end
   local record = { series = s:unwrapped(), period = s.period, order = order }
   record.centre, record.centres = centres(s, order)
-  record.curve = displacement.measure(hidden.steady(record), math.huge)
+  record.curve = displacement.measure(embedding.steady(record), math.huge)
   return record
 end
 
 ---The series less its steady velocity.
 ---@param record mori.langevin.Record
 ---@return mori.Series
-function hidden.steady(record)
+function embedding.steady(record)
   local s, count = record.series, #record.series.values
   if record.order == 1 or record.centre == 0 then
     return s
@@ -78,7 +78,7 @@ end
 ---A time, in samples, after which every mode has forgotten its start.
 ---@param record mori.langevin.Record
 ---@return number
-function hidden.settling(record)
+function embedding.settling(record)
   return LONGEST_MEMORY * record.curve.lags[#record.curve.lags]
 end
 
@@ -118,31 +118,31 @@ end
 ---@field fit fun(group?: integer): mori.langevin.Linear With a group of the data left out, or none.
 
 ---@param record mori.langevin.Record
----@param embedding mori.langevin.Embedding
+---@param form mori.langevin.Embedding
 ---@return mori.langevin.System
-function hidden.system(record, embedding)
+function embedding.system(record, form)
   local s, state, moved, starts = record.series, {}, {}, {}
-  local centred, origins = mori.zeros(#embedding.variables), mori.zeros(#embedding.variables)
-  for k, name in ipairs(embedding.variables) do
-    centred[k] = embedding.centred[name] and 1 or 0
+  local centred, origins = mori.zeros(#form.variables), mori.zeros(#form.variables)
+  for k, name in ipairs(form.variables) do
+    centred[k] = form.centred[name] and 1 or 0
     origins[k] = record.order == 1 and basis.origin(centred[k] * record.centre, s.max - s.min) or 0
     state[k], starts[name] = { name = name, origin = origins[k] }, mori.array{ centred[k] * record.centre }
-    moved[#moved + 1] = not embedding.velocities[name] and name or nil
+    moved[#moved + 1] = not form.velocities[name] and name or nil
   end
-  local layout = { state = state, names = { embedding.variables[1] }, moved = moved, velocities = embedding.velocities,
+  local layout = { state = state, names = { form.variables[1] }, moved = moved, velocities = form.velocities,
     libraries = { drift = library.chosen("linear", state, "drift"), diffusion = library.CONSTANT } }
 
   local resampled, covariances = {}, {}
   for group, centre in ipairs(record.centres) do
-    resampled[group] = as_rows(embedding.fit(group), centred * centre - origins)
+    resampled[group] = as_rows(form.fit(group), centred * centre - origins)
   end
   for part in pairs(resampled[1]) do
     covariances[part] = jackknife(resampled, part)
   end
-  local model = system.new(layout, as_rows(embedding.fit(), centred * record.centre - origins), covariances, s.dt)
-  model.starts, model.settle, model.samples = starts, hidden.settling(record) * s.dt, s.count
+  local model = system.new(layout, as_rows(form.fit(), centred * record.centre - origins), covariances, s.dt)
+  model.starts, model.settle, model.samples = starts, embedding.settling(record) * s.dt, s.count
   model.lags, model.period, system.data[model] = { math.floor(record.curve.lags[1]) }, record.period, { s }
   return model
 end
 
-return hidden
+return embedding

@@ -1,7 +1,7 @@
 ---A fitted function of x, with its error.
 local basis = require "mori.langevin.basis"
 local format = require "mori.langevin.format"
-local grid = require "mori.langevin.grid"
+local grid = require "mori.langevin.single.grid"
 local mori = require "mori"
 
 local curve = {}

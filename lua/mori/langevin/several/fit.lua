@@ -3,14 +3,14 @@
 ---A regression gives a first estimate. The same regression on paths of that estimate, sampled and
 ---blurred as the data were, shows its bias, which is taken off until the two agree.
 local basis = require "mori.langevin.basis"
-local correction = require "mori.langevin.correction"
+local correction = require "mori.langevin.several.correction"
 local door = require "mori.door"
-local library = require "mori.langevin.library"
-local regression = require "mori.langevin.regression"
-local selection = require "mori.langevin.selection"
+local library = require "mori.langevin.several.library"
+local regression = require "mori.langevin.several.regression"
+local selection = require "mori.langevin.several.selection"
 local series = require "mori.series"
-local system = require "mori.langevin.system"
-local windows = require "mori.langevin.windows"
+local system = require "mori.langevin.several.system"
+local windows = require "mori.langevin.several.windows"
 
 local several = {}
 

@@ -1,9 +1,9 @@
 ---Fitting the terms of an equation of several variables, and choosing those that the data ask for.
-local correction = require "mori.langevin.correction"
+local correction = require "mori.langevin.several.correction"
 local door = require "mori.door"
-local library = require "mori.langevin.library"
+local library = require "mori.langevin.several.library"
 local mori = require "mori"
-local regression = require "mori.langevin.regression"
+local regression = require "mori.langevin.several.regression"
 local sparse = require "mori.langevin.sparse"
 
 local selection = {}

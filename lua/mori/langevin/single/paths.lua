@@ -1,7 +1,7 @@
 ---Simulating a fitted equation of one variable.
-local curve = require "mori.langevin.curve"
+local curve = require "mori.langevin.single.curve"
 local door = require "mori.door"
-local grid = require "mori.langevin.grid"
+local grid = require "mori.langevin.single.grid"
 local mori = require "mori"
 
 local paths = {}

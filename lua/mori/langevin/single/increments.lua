@@ -1,9 +1,9 @@
 ---The increments of a series at several lags, summed by block of time and by the bin that they start
 ---in. Everything here is measured in bins and samples, so that no unit or offset matters.
-local grid = require "mori.langevin.grid"
+local grid = require "mori.langevin.single.grid"
 local mori = require "mori"
 local native = require "mori.native.langevin"
-local score = require "mori.langevin.score"
+local score = require "mori.langevin.single.score"
 local stochastic = require "mori.native.stochastic"
 
 local increments = {}

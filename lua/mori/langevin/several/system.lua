@@ -1,7 +1,7 @@
 ---A fitted Langevin equation of several variables, some of which may be velocities or hidden.
 local door = require "mori.door"
 local format = require "mori.langevin.format"
-local library = require "mori.langevin.library"
+local library = require "mori.langevin.several.library"
 local mori = require "mori"
 
 local system = {}
@@ -248,7 +248,7 @@ end
 ---@param x mori.Array
 ---@return mori.Array
 local function shaped(model, x)
-  return model.shape and require("mori.langevin.shape").apply(model.shape, x) or x
+  return model.shape and require("mori.langevin.hidden.shape").apply(model.shape, x) or x
 end
 
 ---What the experiment would have recorded: the measured variables, with their noise.
