@@ -17,6 +17,7 @@ local on_vectors = {
   { "select", function(v) return v.x:select(v.x:gt(0)) end, "x[x > 0]" },
   { "sort", function(v) return v.x:sort() end, "np.sort(x)" },
   { "argsort", function(v) return v.x:argsort() end, "np.argsort(x)" },
+  { "median", function(v) return v.x:median() end, "np.median(x)" },
   { "normal", function(v) return mori.random.normal { shape = #v.x, seed = 1 } end, "rng.standard_normal(n)" },
 }
 local on_matrices = {

@@ -143,15 +143,28 @@ static int cumulate(lua_State *L) {
   return 1;
 }
 
-static int sort(lua_State *L) {
-  const bool places = lua_toboolean(L, 2);
-  lua_settop(L, 1);
+/* Reads the array at 1 along its last axis, and pushes room for as many numbers. */
+static double *read_rows(lua_State *L, along *a) {
   lua_pushinteger(L, mori_lua_array(L, 1, "the array")->rank);
-  const along a = read_along(L, MORI_REAL, 2);
-  require_real(L, &a, false);
-  double *out = mori_lua_new_array(L, MORI_REAL, a.array->rank, a.array->shape)->data;
+  *a = read_along(L, MORI_REAL, lua_gettop(L));
+  require_real(L, a, false);
+  return mori_lua_new_array(L, MORI_REAL, a->array->rank, a->array->shape)->data;
+}
+
+static int sort(lua_State *L) {
+  const size_t first = luaL_optinteger(L, 2, 1) - 1, end = luaL_optinteger(L, 3, LUA_MAXINTEGER);
+  along a;
+  double *out = read_rows(L, &a);
   mori_lua_check(L, mori_sort(mori_lua_context(L), a.lines.outer, a.lines.length, a.array->data,
-                              places ? nullptr : out, places ? out : nullptr));
+                              first, end, out));
+  return 1;
+}
+
+static int argsort(lua_State *L) {
+  along a;
+  double *out = read_rows(L, &a);
+  mori_lua_check(
+      L, mori_argsort(mori_lua_context(L), a.lines.outer, a.lines.length, a.array->data, out));
   return 1;
 }
 
@@ -191,12 +204,28 @@ static int find(lua_State *L) {
   return 1;
 }
 
+static int pick(lua_State *L) {
+  const mori_array *given = mori_lua_array(L, 1, "the array");
+  const mori_array *mask = mori_lua_dense(L, 2, MORI_BOOLEAN, MORI_ANY_RANK, "the mask");
+  if (given->type != MORI_REAL || given->rank != mask->rank ||
+      memcmp(given->shape, mask->shape, mask->rank * sizeof *mask->shape) != 0) {
+    return 0;
+  }
+  const double *from = mori_lua_dense(L, 1, MORI_REAL, MORI_ANY_RANK, "the array")->data;
+  const size_t count = count_true(mask);
+  double *out = mori_lua_new_array(L, MORI_REAL, 1, &count)->data;
+  MORI_SIMD_PICK(mori_lua_context(L), mori_order_kernels)->pick(from, mask->data, count, out);
+  return 1;
+}
+
 MORI_NATIVE(lines) {
   static const luaL_Reg functions[] = {
       {"reduce", reduce},
       {"extreme_place", extreme_place},
       {"cumulate", cumulate},
       {"sort", sort},
+      {"argsort", argsort},
+      {"pick", pick},
       {"take", take},
       {"find", find},
       {0},

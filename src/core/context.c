@@ -10,9 +10,13 @@
 #include <string.h>
 
 #include "core/dispatch.h"
+#include "core/memory.h"
 
 /* Below this much work, waking a second thread costs more than it saves. */
 constexpr double THREADED_FLOPS = 2e5;
+
+/* A block that is kept would hide a use after it was freed. */
+constexpr bool SANITIZED = __has_feature(address_sanitizer);
 
 static int machine_threads;
 
@@ -48,12 +52,14 @@ mori_status mori_context_new(const mori_settings *settings, mori_context **ctx) 
       .settings = chosen,
       .threads = chosen.threads ? chosen.threads : machine_threads,
       .level = level,
+      .keeps_blocks = !SANITIZED && chosen.allocate == allocate_from_libc,
   };
   return MORI_OK;
 }
 
 void mori_context_free(mori_context *ctx) {
   if (ctx) {
+    mori_release_kept(ctx);
     ctx->settings.release(ctx->settings.user, ctx, sizeof *ctx);
   }
 }

@@ -19,6 +19,8 @@ constexpr int MORI_MESSAGE_SIZE = 1024;
 
 typedef enum mori_level { MORI_LEVEL_BASE, MORI_LEVEL_V3, MORI_LEVEL_V4 } mori_level;
 
+constexpr int MORI_MOST_KEPT = 4;
+
 struct mori_context {
   mori_settings settings;
   int threads; /* every parallel region says num_threads(ctx->threads), or fewer */
@@ -26,6 +28,9 @@ struct mori_context {
   atomic_bool cancelled;
   int quiet; /* while positive, an outer task owns the progress report */
   size_t used, peak;
+  bool keeps_blocks;          /* never those of a host's own allocator */
+  void *kept[MORI_MOST_KEPT]; /* large blocks that were freed, for the next request of that size */
+  size_t kept_bytes;
   char message[MORI_MESSAGE_SIZE];
 };
 

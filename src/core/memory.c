@@ -14,6 +14,9 @@ constexpr size_t HUGE_PAGE = (size_t)2 << 20;
  */
 constexpr double CHECKED_BYTES = 64e6;
 
+constexpr size_t SMALLEST_KEPT = (size_t)8 << 20;
+constexpr size_t MOST_KEPT_BYTES = 400'000'000;
+
 /* Stands just before each block. */
 typedef struct header {
   void *start;    /* what the allocator returned */
@@ -66,7 +69,7 @@ static double room_under_limit(const mori_context *ctx) {
 double mori_memory_available(const mori_context *ctx) {
   const double machine = 1024 * read_figure("/proc/meminfo", "MemAvailable:");
   const double process = fmin(room_in_cgroup(), room_in_address_space());
-  return fmax(0, fmin(room_under_limit(ctx), fmin(machine, process)));
+  return fmax(0, fmin(room_under_limit(ctx), fmin(machine, process) + (double)ctx->kept_bytes));
 }
 
 mori_status mori_memory_check(mori_context *ctx, double bytes, const char *what) {
@@ -93,11 +96,50 @@ static void advise_huge_pages(char *block, size_t bytes) {
 #endif
 }
 
-void *mori_alloc(mori_context *ctx, size_t count, size_t size) {
-  if (mori_memory_check(ctx, (double)count * (double)size, "this") != MORI_OK) {
-    return nullptr;
+static void release(mori_context *ctx, void *block) {
+  const header freed = *header_of(block);
+  ctx->settings.release(ctx->settings.user, freed.start, freed.bytes + OVERHEAD);
+}
+
+void mori_release_kept(mori_context *ctx) {
+  for (int i = 0; i < MORI_MOST_KEPT; i++) {
+    if (ctx->kept[i]) {
+      release(ctx, ctx->kept[i]);
+      ctx->kept[i] = nullptr;
+    }
   }
-  const size_t bytes = count * size;
+  ctx->kept_bytes = 0;
+}
+
+static void *take_kept(mori_context *ctx, size_t bytes) {
+  for (int i = 0; i < MORI_MOST_KEPT; i++) {
+    void *block = ctx->kept[i];
+    if (block && header_of(block)->bytes == bytes) {
+      ctx->kept[i] = nullptr;
+      ctx->kept_bytes -= bytes;
+      return block;
+    }
+  }
+  mori_release_kept(ctx);
+  return nullptr;
+}
+
+static bool keep(mori_context *ctx, void *block) {
+  const size_t bytes = header_of(block)->bytes;
+  if (!ctx->keeps_blocks || bytes < SMALLEST_KEPT || ctx->kept_bytes + bytes > MOST_KEPT_BYTES) {
+    return false;
+  }
+  for (int i = 0; i < MORI_MOST_KEPT; i++) {
+    if (!ctx->kept[i]) {
+      ctx->kept[i] = block;
+      ctx->kept_bytes += bytes;
+      return true;
+    }
+  }
+  return false;
+}
+
+static void *fresh_block(mori_context *ctx, size_t bytes) {
   char *start = ctx->settings.allocate(ctx->settings.user, bytes + OVERHEAD);
   if (!start) {
     (void)mori_fail(ctx, MORI_NO_MEMORY, "out of memory: %zu more bytes could not be had", bytes);
@@ -106,7 +148,17 @@ void *mori_alloc(mori_context *ctx, size_t count, size_t size) {
   char *block = start + OVERHEAD - (uintptr_t)(start + OVERHEAD) % ALIGNMENT;
   advise_huge_pages(block, bytes);
   *header_of(block) = (header){.start = start, .bytes = bytes};
-  ctx->used += bytes;
+  return block;
+}
+
+void *mori_alloc(mori_context *ctx, size_t count, size_t size) {
+  if (mori_memory_check(ctx, (double)count * (double)size, "this") != MORI_OK) {
+    return nullptr;
+  }
+  const size_t bytes = count * size;
+  void *block = bytes >= SMALLEST_KEPT ? take_kept(ctx, bytes) : nullptr;
+  block = block ? block : fresh_block(ctx, bytes);
+  ctx->used += block ? bytes : 0;
   ctx->peak = ctx->used > ctx->peak ? ctx->used : ctx->peak;
   return block;
 }
@@ -128,9 +180,10 @@ void *mori_realloc(mori_context *ctx, void *block, size_t count, size_t size) {
 
 void mori_free(mori_context *ctx, void *block) {
   if (block) {
-    const header freed = *header_of(block);
-    ctx->used -= freed.bytes;
-    ctx->settings.release(ctx->settings.user, freed.start, freed.bytes + OVERHEAD);
+    ctx->used -= header_of(block)->bytes;
+    if (!keep(ctx, block)) {
+      release(ctx, block);
+    }
   }
 }
 

@@ -13,6 +13,10 @@ void *mori_calloc(mori_context *ctx, size_t count, size_t size);
 void *mori_realloc(mori_context *ctx, void *block, size_t count, size_t size);
 void mori_free(mori_context *ctx, void *block);
 
+/* Up to 400 MB of large blocks are kept when freed, since fresh pages cost more than arithmetic on
+ * them. This gives them back, as does any large request that none of them fits. */
+void mori_release_kept(mori_context *ctx);
+
 /* Bytes that can still be had: the least of the limit's, the machine's and the cgroup's room.
  * It reads /proc, at about 20 microseconds. */
 double mori_memory_available(const mori_context *ctx);

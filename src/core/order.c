@@ -1,3 +1,4 @@
+/* Quicksort between two buffers, down to pieces that a network sorts. */
 #include "core/order.h"
 
 #include <math.h>
@@ -5,105 +6,166 @@
 
 #include "core/memory.h"
 
-constexpr int INSERTION_BELOW = 32;
-constexpr int MOST_DIGIT_BITS = 11;
+/* Pieces of more elements are offered to other threads. */
+constexpr size_t SHARED = 4096;
+constexpr size_t MOST_SAMPLES = 32;
 
-typedef struct entry {
-  uint64_t key;
-  size_t place;
-} entry;
+/* One row: its two buffers, of which `sorted` gets the result, and the places that are wanted. */
+typedef struct job {
+  const mori_context *ctx;
+  const mori_order_kernels *kernels;
+  double *sorted, *spare;
+  size_t first, end;
+  bool threaded;
+} job;
 
-/* An integer that orders as the number does. */
-static uint64_t key_of(double x) {
-  const double plain = isnan(x) ? NAN : x + 0.0; /* one NaN and one zero */
-  uint64_t bits;
-  memcpy(&bits, &plain, sizeof bits);
-  return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
+/* The median of a few values at scattered places. */
+static double choose_pivot(const job *j, const double *x, size_t n) {
+  const size_t count = n > SHARED ? MOST_SAMPLES : MORI_MAX_LANES;
+  double samples[MOST_SAMPLES];
+  uint64_t state = n;
+  for (size_t i = 0; i < count; i++) {
+    state = state * 6364136223846793005 + 1442695040888963407;
+    samples[i] = x[(unsigned __int128)state * n >> 64];
+  }
+  j->kernels->sort_few(count, samples, samples);
+  return samples[count / 2];
 }
 
-static double number_of(uint64_t key) {
-  const uint64_t bits = key >> 63 ? key ^ UINT64_C(1) << 63 : ~key;
-  double x;
-  memcpy(&x, &bits, sizeof x);
-  return x;
-}
-
-static void insertion_sort(entry *entries, size_t n) {
-  for (size_t i = 1; i < n; i++) {
-    const entry moving = entries[i];
-    size_t at = i;
-    for (; at > 0 && entries[at - 1].key > moving.key; at--) {
-      entries[at] = entries[at - 1];
+/* Sorts the places from `low` to before `high`, whose values are in the buffer `from`. */
+static void sort_piece(const job *j, double *from, size_t low, size_t high) {
+  while (low < j->end && high > j->first && !mori_cancelled(j->ctx)) {
+    const size_t n = high - low;
+    if (n <= j->kernels->most_few) {
+      j->kernels->sort_few(n, from + low, j->sorted + low);
+      return;
     }
-    entries[at] = moving;
+    double *to = from == j->sorted ? j->spare : j->sorted;
+    const double pivot = choose_pivot(j, from + low, n);
+    const size_t middle = low + j->kernels->split(n, from + low, pivot, to + low);
+    if (middle == high) { /* the pivot is the greatest value: set its copies aside */
+      const double below = pivot > -INFINITY ? nextafter(pivot, -INFINITY) : NAN;
+      const size_t equal = low + j->kernels->split(n, from + low, below, to + low);
+      memmove(j->sorted + equal, to + equal, (high - equal) * sizeof *to);
+      high = equal;
+    } else {
+      const bool lower_is_smaller = middle - low < high - middle;
+      const size_t start = lower_is_smaller ? low : middle, stop = lower_is_smaller ? middle : high;
+      if (j->threaded && n > SHARED) {
+#pragma omp task
+        sort_piece(j, to, start, stop);
+      } else {
+        sort_piece(j, to, start, stop);
+      }
+      *(lower_is_smaller ? &low : &high) = middle;
+    }
+    from = to;
   }
 }
 
-static int bit_width(uint64_t x) { return 64 - __builtin_clzll(x); }
+/* Sorts n numbers that stand in the job's `sorted`, and waits for the threads that helped. */
+static void sort_numbers(const job *j, size_t n) {
+  if (j->threaded) {
+#pragma omp taskgroup
+    sort_piece(j, j->sorted, 0, n);
+  } else {
+    sort_piece(j, j->sorted, 0, n);
+  }
+}
 
-/* Deals the entries into buckets by the leading digit of their range, then sorts each bucket. Every
- * level takes at least 5 bits from the range, which bounds the recursion. */
-static void radix_sort(const mori_context *ctx, entry *entries, entry *spare, size_t n) {
+static void sort_values(job j, size_t n, const double *x) {
+  sort_numbers(&j, j.kernels->split(n, x, INFINITY, j.sorted));
+}
+
+/* A place under the leading bits of its key. Read as a number, it is finite and orders alike. */
+typedef union tag {
+  double number;
+  uint64_t bits;
+} tag;
+
+/* An integer that orders as the number does, with one NaN and one zero. */
+static uint64_t key_of(double x) {
+  const tag plain = {isnan(x) ? NAN : x + 0.0};
+  return plain.bits ^ ((uint64_t)((int64_t)plain.bits >> 63) | UINT64_C(1) << 63);
+}
+
+/* Orders the n tags in the job's `sorted`, whose lowest `bits` are places in x. Those whose keys
+ * could not be told apart in the bits that are left are ordered again, within their own range. */
+static void sort_tags(job j, size_t n, const double *x, int bits) {
+  tag *tags = (tag *)j.sorted;
+  const uint64_t place = (UINT64_C(1) << bits) - 1, normal = UINT64_C(1) << 52;
   uint64_t low = UINT64_MAX, high = 0;
   for (size_t i = 0; i < n; i++) {
-    low = entries[i].key < low ? entries[i].key : low;
-    high = entries[i].key > high ? entries[i].key : high;
+    const uint64_t key = key_of(x[tags[i].bits & place]);
+    low = key < low ? key : low;
+    high = key > high ? key : high;
   }
-  if (low == high || mori_cancelled(ctx)) {
-    return;
-  }
-  const int bits = bit_width(n) < MOST_DIGIT_BITS ? bit_width(n) : MOST_DIGIT_BITS;
-  const int shift = bit_width(high - low) > bits ? bit_width(high - low) - bits : 0;
-  const size_t buckets = ((high - low) >> shift) + 1;
-  size_t next[(1 << MOST_DIGIT_BITS) + 1];
-  memset(next, 0, (buckets + 1) * sizeof *next);
+  const int excess = low == high ? 0 : bits + 2 - __builtin_clzll(high - low);
+  const int shift = excess > 0 ? excess : 0;
   for (size_t i = 0; i < n; i++) {
-    next[((entries[i].key - low) >> shift) + 1]++;
+    const uint64_t at = tags[i].bits & place;
+    tags[i].bits = normal + ((key_of(x[at]) - low) >> shift << bits | at);
   }
-  for (size_t b = 1; b < buckets; b++) {
-    next[b] += next[b - 1];
-  }
-  for (size_t i = 0; i < n; i++) {
-    spare[next[(entries[i].key - low) >> shift]++] = entries[i];
-  }
-  memcpy(entries, spare, n * sizeof *entries);
-  for (size_t b = 0, first = 0; b < buckets; first = next[b++]) {
-    const size_t count = next[b] - first;
-    if (count < INSERTION_BELOW) {
-      insertion_sort(entries + first, count);
-    } else {
-#pragma omp task if (count > 4096)
-      radix_sort(ctx, entries + first, spare + first, count);
+  sort_numbers(&j, n);
+  for (size_t i = 0, end; shift > 0 && i + 1 < n && !mori_cancelled(j.ctx); i = end) {
+    for (end = i + 1; end < n && (tags[end].bits ^ tags[i].bits) <= place;) {
+      end++;
+    }
+    if (end - i > 1) {
+      job run = j;
+      run.sorted += i;
+      run.threaded = j.threaded && end - i > SHARED;
+      sort_tags(run, end - i, x, bits);
     }
   }
 }
 
-mori_status mori_sort(mori_context *ctx, size_t rows, size_t n, const double *x, double *sorted,
-                      double *places) {
+static void sort_places(job j, size_t n, const double *x) {
+  tag *tags = (tag *)j.sorted;
+  const int bits = 64 - __builtin_clzll(n);
+  for (size_t i = 0; i < n; i++) {
+    tags[i].bits = i;
+  }
+  sort_tags(j, n, x, bits);
+  for (size_t i = 0; i < n; i++) {
+    tags[i].number = (double)(int64_t)(tags[i].bits & ((UINT64_C(1) << bits) - 1)) + 1;
+  }
+}
+
+static mori_status each_row(mori_context *ctx, void (*sort)(job, size_t, const double *), job j,
+                            size_t rows, size_t n, const double *x) {
   MORI_POOL(pool, ctx);
-  entry *entries = mori_take_raw(&pool, n, sizeof *entries);
-  entry *spare = mori_take_raw(&pool, n, sizeof *spare);
-  if (pool.failed) {
+  const int threads = mori_threads_for(ctx, 10.0 * (double)(rows * n));
+  const size_t shares = rows < (size_t)threads ? rows : (size_t)threads;
+  j.spare = mori_take_raw(&pool, shares * n, sizeof *j.spare);
+  if (!j.spare) {
     return MORI_NO_MEMORY;
   }
-  for (size_t first = 0; first < rows * n; first += n) {
-    for (size_t i = 0; i < n; i++) {
-      entries[i] = (entry){key_of(x[first + i]), i};
-    }
-    if (n < INSERTION_BELOW) {
-      insertion_sort(entries, n);
-    } else {
-#pragma omp parallel num_threads(mori_threads_for(ctx, 10.0 * (double)n))
-#pragma omp single
-      radix_sort(ctx, entries, spare, n);
-    }
-    MORI_TRY(mori_poll(ctx));
-    for (size_t i = 0; sorted && i < n; i++) {
-      sorted[first + i] = number_of(entries[i].key);
-    }
-    for (size_t i = 0; places && i < n; i++) {
-      places[first + i] = (double)entries[i].place + 1;
+  j.ctx = ctx;
+  j.kernels = MORI_SIMD_PICK(ctx, mori_order_kernels);
+  j.threaded = threads > 1 && n > SHARED;
+  if (rows == 1 && threads == 1 && n > 0) {
+    sort(j, n, x);
+    return mori_poll(ctx);
+  }
+#pragma omp parallel for num_threads(threads)
+  for (size_t share = 0; share < shares; share++) {
+    for (size_t row = rows * share / shares; n > 0 && row < rows * (share + 1) / shares; row++) {
+      job own = j;
+      own.sorted += row * n;
+      own.spare += share * n;
+      sort(own, n, x + row * n);
     }
   }
-  return MORI_OK;
+  return mori_poll(ctx);
+}
+
+mori_status mori_sort(mori_context *ctx, size_t rows, size_t n, const double *x, size_t first,
+                      size_t end, double *sorted) {
+  return each_row(ctx, sort_values, (job){.sorted = sorted, .first = first, .end = end}, rows, n, x);
+}
+
+mori_status mori_argsort(mori_context *ctx, size_t rows, size_t n, const double *x,
+                         double *places) {
+  return each_row(ctx, sort_places, (job){.sorted = places, .end = n}, rows, n, x);
 }

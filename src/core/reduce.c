@@ -16,7 +16,7 @@ static void reduce_segments(mori_context *ctx, mori_reduction how, mori_lines li
                             size_t segments, const double *x, const double *centre, double *out) {
   const mori_reduce_kernels *kernels = MORI_SIMD_PICK(ctx, mori_reduce_kernels);
   const size_t inner = lines.inner;
-  const int threads = mori_threads_for(ctx, (double)(lines.outer * lines.length * inner));
+  const int threads = mori_threads_for(ctx, 2.0 * (double)(lines.outer * lines.length * inner));
   if (threads == 1 && lines.outer == 1 && segments == 1) {
     kernels->rows(how, lines.length, inner, inner, x, centre, out);
     return;

@@ -54,6 +54,19 @@ MORI_INLINE mori_vec mori_select(mori_mask where, mori_vec yes, mori_vec no) {
   return (mori_vec)((where & (mori_mask)yes) | (~where & (mori_mask)no));
 }
 
+/* Lane i of the result is the lane of v that the lowest bits of source[i] name. */
+MORI_INLINE mori_vec mori_permute(mori_vec v, mori_mask source) {
+#ifdef __clang__
+  mori_vec permuted;
+  for (int lane = 0; lane < MORI_LANES; lane++) {
+    permuted[lane] = v[source[lane] & (MORI_LANES - 1)];
+  }
+  return permuted;
+#else
+  return __builtin_shuffle(v, source);
+#endif
+}
+
 MORI_INLINE mori_vec mori_vabs(mori_vec v) { return (mori_vec)((mori_mask)v & INT64_MAX); }
 MORI_INLINE mori_vec mori_vmax(mori_vec a, mori_vec b) { return mori_select(a > b, a, b); }
 MORI_INLINE mori_vec mori_vmin(mori_vec a, mori_vec b) { return mori_select(a < b, a, b); }

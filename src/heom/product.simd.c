@@ -8,17 +8,8 @@ enum { WIDEST = 7, LINE = 8 };
 /* Longer vectors are taken to come from main memory. */
 enum { CACHED_LENGTH = 1 << 20 };
 
-/* Lane i of the result is the lane of v that the lowest bits of weight[i] name. */
 MORI_INLINE mori_vec permute(mori_vec v, mori_vec weight) {
-#ifdef __clang__
-  mori_vec permuted;
-  for (int lane = 0; lane < MORI_LANES; lane++) {
-    permuted[lane] = v[((mori_mask)weight)[lane] & (MORI_LANES - 1)];
-  }
-  return permuted;
-#else
-  return __builtin_shuffle(v, (mori_mask)weight);
-#endif
+  return mori_permute(v, (mori_mask)weight);
 }
 
 MORI_INLINE void add_to(double *to, mori_vec v) { mori_store(to, mori_load(to) + v); }

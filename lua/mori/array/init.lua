@@ -156,6 +156,10 @@ end
 ---@param mask mori.ArrayLike Of this array's shape, or of its leading axes.
 ---@return mori.Array
 function Array:select(mask)
+  local picked = lines.pick(self, mask)
+  if picked then
+    return picked
+  end
   local picks, shape = mori.asarray(mask, "the mask"), self.shape
   if picks.rank > self.rank or table.concat(picks.shape, " ") ~= table.concat(shape, " ", 1, picks.rank) then
     door.fail("the mask is %s, which does not match %s", door.show(picks), door.show(self))

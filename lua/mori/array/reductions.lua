@@ -140,7 +140,7 @@ end
 ---@return mori.Array
 function Array:sort(options)
   local axis = options and options.axis
-  return swap_with_last(lines.sort(swap_with_last(self, axis), false), axis)
+  return swap_with_last(lines.sort(swap_with_last(self, axis)), axis)
 end
 
 ---The indices that sort the array; equal elements keep their order.
@@ -148,7 +148,7 @@ end
 ---@return mori.Array
 function Array:argsort(options)
   local axis = options and options.axis
-  return swap_with_last(lines.sort(swap_with_last(self, axis), true), axis)
+  return swap_with_last(lines.argsort(swap_with_last(self, axis)), axis)
 end
 
 ---The value below which a share of the elements lie, interpolated linearly; NaN if there is one.
@@ -160,11 +160,12 @@ function Array:quantile(share, options)
     door.fail("the share must be from 0 to 1, not %g", share)
   end
   local axis = options and options.axis
-  local sorted, n = (axis and self or self:flatten()):sort(options), count(self, axis, 0)
+  local rows, n = swap_with_last(axis and self or self:flatten(), axis), count(self, axis, 0)
+  local below, beyond = math.modf(1 + share * (n - 1))
+  local sorted = swap_with_last(lines.sort(rows, below, below + 1), axis)
   local function at(index)
     return sorted:slice(table.unpack({ [axis or 1] = index }, 1, axis or 1))
   end
-  local below, beyond = math.modf(1 + share * (n - 1))
   local value = beyond > 0 and at(below) + beyond * (at(below + 1) - at(below)) or at(below)
   return mori.where(mori.isnan(at(n)), 0 / 0, value)
 end

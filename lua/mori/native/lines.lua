@@ -23,11 +23,22 @@ function native.extreme_place(a, largest, axis) end
 ---@return mori.Array
 function native.cumulate(a, axis) end
 
----Sorts along the last axis.
+---Sorts along the last axis. Only the places from `first` to `last`, and those of NaN, are filled for certain.
 ---@param a mori.Array
----@param places boolean Whether to give the indices in place of the values.
+---@param first? integer
+---@param last? integer
 ---@return mori.Array
-function native.sort(a, places) end
+function native.sort(a, first, last) end
+
+---@param a mori.Array
+---@return mori.Array
+function native.argsort(a) end
+
+---The elements at which the mask is true, if the array is real and of the mask's shape.
+---@param a mori.Array
+---@param mask mori.ArrayLike
+---@return mori.Array?
+function native.pick(a, mask) end
 
 ---@param a mori.Array
 ---@param indices mori.ArrayLike

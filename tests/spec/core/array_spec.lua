@@ -303,6 +303,41 @@ describe("a reduction", function()
     assert.is_true((steps:gt(0) | (steps:eq(0) & order:diff():gt(0))):all())
     near(mori.range(1, 50000), order:sort(), 0)
   end)
+
+  it("sorts, finds a median and selects as plain Lua does, at every length and for awkward values", function()
+    math.randomseed(2)
+    local awkward = { 0, -0.0, math.huge, -math.huge, 5e-324, 1, 1 + 2 ^ -52, 1e308 }
+    local draws = {
+      math.random, function(k) return -k end, function() return awkward[math.random(#awkward)] end,
+      function() return -math.huge end, function(k) return k % 50 == 0 and 1e300 or 1 + math.random(99) * 2 ^ -52 end,
+    }
+    for n = 1, 280 do
+      local values, order, large, draw = {}, {}, {}, draws[n % #draws + 1]
+      for k = 1, n > 275 and 30001 or n do
+        values[k], order[k] = draw(k) + 0.0, k
+        large[#large + 1] = values[k] > 0.5 and values[k] or nil
+      end
+      table.sort(order, function(p, q) return values[p] < values[q] or (values[p] == values[q] and p < q) end)
+      local a = mori.array(values)
+      local sorted = a:take(order)
+      assert.equal(mori.array(order), a:argsort())
+      assert.equal(sorted, a:sort())
+      assert.same(large, a:select(a:gt(0.5)):totable())
+      assert.is_true(#a % 2 == 0 or a:median() == sorted[(#a + 1) // 2])
+      a[n] = 0 / 0
+      assert.is_true(a:sort():isnan()[#a] and a:argsort()[#a] == n and mori.isnan(a:median()))
+    end
+  end)
+
+  it("sorts many long rows, each by itself", function()
+    local a = mori.random.normal { shape = { 5, 9000 }, seed = 6 }
+    local sorted, order, medians = a:sort(), a:argsort(), a:transpose():median { axis = 1 }
+    for row = 1, 5 do
+      assert.is_true(sorted[row]:diff():gt(0):all())
+      assert.equal(sorted[row], a[row]:take(order[row]))
+      near((sorted[row][4500] + sorted[row][4501]) / 2, medians[row])
+    end
+  end)
 end)
 
 describe("random numbers", function()
