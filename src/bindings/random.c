@@ -11,7 +11,7 @@ static int draw(lua_State *L) {
   const int rank = mori_lua_shape(L, 1, shape, nullptr);
   const uint64_t seed = (uint64_t)luaL_checkinteger(L, 2),
                  stream = (uint64_t)luaL_checkinteger(L, 3);
-  const __auto_type fill = lua_toboolean(L, 4) ? mori_random_normals : mori_random_uniforms;
+  auto const fill = lua_toboolean(L, 4) ? mori_random_normals : mori_random_uniforms;
   const mori_array *array = mori_lua_new_array(L, MORI_REAL, rank, shape);
   const size_t n = mori_array_size(array);
   double *out = array->data;

@@ -162,7 +162,8 @@ static mori_status each_row(mori_context *ctx, void (*sort)(job, size_t, const d
 
 mori_status mori_sort(mori_context *ctx, size_t rows, size_t n, const double *x, size_t first,
                       size_t end, double *sorted) {
-  return each_row(ctx, sort_values, (job){.sorted = sorted, .first = first, .end = end}, rows, n, x);
+  return each_row(ctx, sort_values, (job){.sorted = sorted, .first = first, .end = end}, rows, n,
+                  x);
 }
 
 mori_status mori_argsort(mori_context *ctx, size_t rows, size_t n, const double *x,
