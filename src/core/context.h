@@ -26,7 +26,8 @@ struct mori_context {
   int threads; /* every parallel region says num_threads(ctx->threads), or fewer */
   mori_level level;
   atomic_bool cancelled;
-  int quiet; /* while positive, an outer task owns the progress report */
+  int quiet;                        /* while positive, an outer task owns the progress report */
+  double seconds_lost, alone_until; /* by threads that waited for a core; when to try them again */
   size_t used, peak;
   bool keeps_blocks;          /* never those of a host's own allocator */
   void *kept[MORI_MOST_KEPT]; /* large blocks that were freed, for the next request of that size */

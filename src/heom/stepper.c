@@ -1,6 +1,7 @@
 /* What the methods of propagation share: vectors, threads, drives, the record and progress. */
 #include <complex.h>
 #include <math.h>
+#include <omp.h>
 #include <string.h>
 
 #include "heom/engine.h"
@@ -8,6 +9,8 @@
 /* Vector operations that make it worth giving a product one more thread, or reporting progress. */
 constexpr double WORK_PER_THREAD = 4e4;
 constexpr double WORK_PER_REPORT = 1e6;
+constexpr double MOST_SECONDS_LOST = 0.02;
+constexpr double RESTING_SECONDS = 0.3;
 
 void mori_heom_pack(const mori_heom *heom, const mori_complex *matrices, size_t count,
                     mori_complex factor, double *vector) {
@@ -97,14 +100,31 @@ void mori_stepper_begin(mori_stepper *stepper, double from, double span, double 
   stepper->next_output = 0;
 }
 
+/* A pass takes microseconds, and on a busy machine each would wait milliseconds for a thread that
+ * has no core. So threads that lose time are rested. The shares, and the result, stay the same. */
 double mori_stepper_pass(const mori_stepper *stepper, mori_pass *pass, const void *arguments) {
-  if (stepper->threads == 1) {
-    return pass(stepper->shares, arguments);
+  mori_context *ctx = stepper->ctx;
+  const double start = stepper->threads > 1 ? omp_get_wtime() : 0;
+  double largest = 0, one_share = 0;
+  if (stepper->threads == 1 || start < ctx->alone_until) {
+    for (int thread = 0; thread < stepper->threads; thread++) {
+      largest = fmax(largest, pass(&stepper->shares[thread], arguments));
+    }
+    return largest;
   }
-  double largest = 0;
 #pragma omp parallel for num_threads(stepper->threads) schedule(static) reduction(max : largest)
   for (int thread = 0; thread < stepper->threads; thread++) {
+    const double begun = thread == 0 ? omp_get_wtime() : 0;
     largest = fmax(largest, pass(&stepper->shares[thread], arguments));
+    if (thread == 0) {
+      one_share = omp_get_wtime() - begun;
+    }
+  }
+  const double end = omp_get_wtime();
+  ctx->seconds_lost = fmax(0, ctx->seconds_lost + end - start - stepper->threads * one_share);
+  if (ctx->seconds_lost > MOST_SECONDS_LOST) {
+    ctx->alone_until = end + RESTING_SECONDS;
+    ctx->seconds_lost = 0;
   }
   return largest;
 }
