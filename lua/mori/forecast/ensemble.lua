@@ -116,7 +116,7 @@ end
 
 ---@class mori.forecast.Opinion
 ---@field scores mori.Array The members' mean, [row][component].
----@field spread mori.Array For each row, the length of the members' root mean square distance from it.
+---@field dissents mori.Array Each member's difference from it, [member][row][component].
 ---@field variance mori.Array For each row, the geometric mean of their predictive variances.
 
 ---@param members mori.krr.Fit[]
@@ -130,8 +130,7 @@ local function pool(members, ask)
   end
   local all = mori.stack(answers)
   local mean = all:mean{ axis = 1 }
-  local spread = mori.sqrt(((all - mean) ^ 2):mean{ axis = 1 }:sum{ axis = 2 })
-  return { scores = mean, spread = spread, variance = mori.exp(logarithm) }
+  return { scores = mean, dissents = all - mean, variance = mori.exp(logarithm) }
 end
 
 ---@param members mori.krr.Fit[]

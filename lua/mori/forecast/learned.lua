@@ -45,6 +45,23 @@ local function futures_of(state, scores)
   return components.rows(state.outputs, scores):slice({}, { -state.steps * state.channels, -1 })
 end
 
+---How far the members' futures lie from their mean or, if there is a stepped future, how far that lies from it.
+---@param state mori.forecast.Learned
+---@param opinion mori.forecast.Opinion
+---@param stepped? mori.Array
+---@return mori.Array [start][time][channel]
+local function spread_of(state, opinion, stepped)
+  local future, shape = futures_of(state, opinion.scores), { -1, state.steps, state.channels }
+  if stepped then
+    return mori.abs(stepped:slice({}, { 1, future.shape[2] }) - future):reshape(shape)
+  end
+  local squares = mori.zeros(future.shape)
+  for _, dissent in ipairs(opinion.dissents) do
+    squares = squares + (futures_of(state, opinion.scores + dissent) - future) ^ 2
+  end
+  return mori.sqrt(squares / #opinion.dissents):reshape(shape)
+end
+
 ---The starts as the ensemble restores them, wherever that moves them no more than their noise could.
 ---@param state mori.forecast.Learned
 ---@param starts mori.Array
@@ -63,14 +80,16 @@ end
 local function make_level(state, noise)
   local members = ensemble.fit(state.task, noise, noise > 0 or state.stepper ~= nil)
   local opinion = ensemble.held_out(members)
-  local truth, futures = futures_of(state, state.task.y), futures_of(state, opinion.scores)
-  local held = { errors = futures - truth, variance = opinion.variance }
-  held.spread = opinion.spread / math.sqrt(#state.outputs.mean)
+  local stepped
   if state.stepper then
     local starts = state.starts + (members[1].problem.x - state.task.x):matmul(state.task.space.axes:transpose())
-    local stepped = step.held_out(state.stepper, denoised(state, starts, opinion.scores, noise), state.steps)
-    held.errors, held.spread = stepped - truth, components.rms(stepped - futures)
+    stepped = step.held_out(state.stepper, denoised(state, starts, opinion.scores, noise), state.steps)
   end
+  local held = {
+    errors = (stepped or futures_of(state, opinion.scores)) - futures_of(state, state.task.y),
+    variance = opinion.variance,
+    spread = spread_of(state, opinion, stepped),
+  }
   return { members = members, calibration = calibration.fit(held) }
 end
 
@@ -154,13 +173,10 @@ end
 function learned.forecast(state, inputs, steps, noise)
   local level, count = level_of(state, noise), #inputs
   local opinion = ensemble.predict(level.members, components.scores(state.task.space, inputs))
-  local values, spread = futures_of(state, opinion.scores), opinion.spread / math.sqrt(#state.outputs.mean)
-  if state.stepper then
-    local starts = denoised(state, inputs, opinion.scores, noise)
-    local stepped = step.predict(state.stepper, starts, math.max(steps, state.steps))
-    values, spread = stepped, components.rms(stepped:slice({}, { 1, values.shape[2] }) - values)
-  end
-  values = values:reshape{ count, -1, state.channels }
+  local stepped = state.stepper
+    and step.predict(state.stepper, denoised(state, inputs, opinion.scores, noise), math.max(steps, state.steps))
+  local values = (stepped or futures_of(state, opinion.scores)):reshape{ count, -1, state.channels }
+  local spread = spread_of(state, opinion, stepped)
   local std = calibration.std(level.calibration, opinion.variance, spread):reshape{ count, -1, state.channels }
   if steps > state.steps then
     values, std = extend(values, std, steps)

@@ -78,6 +78,20 @@ describe("a forecast from a start", function()
     end)
   end
 
+  it("has error bars that grow with time more for a lasting oscillation than for one that dies away", function()
+    local t, rows = mori.linspace(0, 20, 101), {}
+    local function damped(rate) return mori.exp(-rate * t) * mori.cos(t) end
+    for i = 1, 30 do
+      rows[i] = damped(0.02 * 1.14 ^ i)
+    end
+    local model = forecast.fit{ series = rows, dt = 0.2, memory = 2, method = "direct", kernel = "matern" }
+    local function late_share(rate)
+      local f = model:predict{ start = damped(rate):slice{ 1, 11 } }
+      return f.std:slice{ 82, 101 }:mean() / f.std:slice{ 12, 31 }:mean()
+    end
+    assert.is_true(late_share(0.025) > 3 * late_share(0.9))
+  end)
+
   it("finds the noise in its start", function()
     assert.equal(0, direct:predict{ start = start }.noise)
     local found = direct:predict{ start = start + 1e-3 * mori.random.normal{ shape = 16, seed = 5 } }.noise
