@@ -19,12 +19,16 @@ function forecast.read_qd3set(path)
   if not n or n < 2 or shape[1] == 0 then
     door.fail("%s is not a QD3SET trajectory: that is a .npy matrix of 1 + n^2 columns, a time and then rho.", path)
   end
+  local times = rows:slice({}, 1)
+  if rows.type ~= "complex" or times:imag():ne(0):any() or #times > 1 and not times:real():diff():gt(0):all() then
+    door.fail("%s is not a QD3SET trajectory: that is complex, and its first column holds rising times.", path)
+  end
   local parameters = {}
   for name, value in path:match("[^/]*$"):gsub("%.npy$", ""):gmatch("_(%a+)%-([^_]+)") do
     parameters[name] = tonumber(value)
   end
   return {
-    times = rows:slice({}, 1):real():copy(),
+    times = times:real():copy(),
     rho = rows:slice({}, { 2, shape[2] }):copy():reshape{ shape[1], n, n },
     parameters = parameters,
   }

@@ -10,6 +10,9 @@ local BARE = "- % a.u. au arb. none unit units count counts deg degrees h min d 
 local UNIT_FORMS = { "^[(%[].*[)%]]$", "[/^]", "^°", "%-%d$" }
 -- A spreadsheet's error, Fortran's overflow, numbers with a space between, and digits of full width.
 local SPOILT_FORMS = { "^#%u", "^%*+$", "^[-+]?%d[%d.,]* +[-+]?%d[%d., ]*$", "\xef\xbc[\x90-\x99]" }
+-- What starts as a measured number does: 1.5e-3V, 1.5±0.1, 1.5*^-3, (1+2j), Fortran's 1.0E+00-2.0E+00.
+local NUMBER_STARTS = { "^%(?[-+]?%d*[.,]%d", "^%(?[-+]?%d[eE][-+]%d", "^%(?[-+]?%d+[-+][%d.]+[ij]%)?$", "^[-+]?%d+±" }
+local DOTTED_DATE = "^%d+%.%d+%.%d"
 
 local units = {}
 for unit in PREFIXED:gmatch "%S+" do
@@ -48,7 +51,7 @@ function heading.is_slip(field)
   if before and (not before:find "[%a\128-\255]" or after == "" and field:find "%s[-+]?%d+[.,]%d") then
     return true
   end
-  return matches_any(field, SPOILT_FORMS)
+  return matches_any(field, SPOILT_FORMS) or matches_any(field, NUMBER_STARTS) and not field:find(DOTTED_DATE)
 end
 
 ---@param fields string[]
@@ -139,6 +142,23 @@ local function labels(line, layout)
   return #fields >= layout.used and #fields <= width and filled(fields) > 0 and not title and fields or nil
 end
 
+---The comment that names the columns: PLUMED's "#! FIELDS", or else the last line.
+---@param lines mori.io.Line[]
+---@return mori.io.Line? line
+---@return string? names
+local function naming_comment(lines)
+  for _, line in ipairs(lines) do
+    local fields = line.text:match "^#! FIELDS (.*)"
+    if fields then
+      return line, fields
+    end
+  end
+  local last = lines[#lines]
+  if last and last.text:find "^%s*[#%%!/]" then
+    return last, last.comment
+  end
+end
+
 ---@param file mori.io.Source
 ---@param lines mori.io.Line[] Those above the first row.
 ---@param layout mori.io.Layout
@@ -155,6 +175,7 @@ function heading.find(file, lines, layout, stated)
   end
   local upper, lower = labels(before, layout), last and split(last.text, layout, #layout.columns)
   local two_rows = upper and before.number + 1 == last.number and #lower <= #upper
+  local commented, comment = naming_comment(lines)
   if two_rows and are_units(lower) then
     found.names, found.units, used = upper, lower, { [before] = true, [last] = true }
   elseif two_rows and layout.used == 1 and native.kinds(last.text, { separator = " " }):find "n" then
@@ -164,11 +185,10 @@ function heading.find(file, lines, layout, stated)
     found.names, used = lower, { [last] = true }
   elseif stated then
     file:fail(last.offset, "%s does not name %d columns.", excerpt(last.text), layout.used)
-  elseif lines[1] and lines[#lines].text:find "^%s*[#%%!/]"
-    and not native.kinds(lines[#lines].comment or "", layout):find "n" then
-    local names = labels(lines[#lines], layout)
+  elseif commented and comment and not native.kinds(comment, layout):find "n" then
+    local names = labels({ text = comment, offset = 0, number = 0 }, layout)
     found.names = names and not (layout.used == 1 and names[1]:find "%s[^(%[]") and names or nil
-    used[lines[#lines]] = found.names
+    used[commented] = found.names
   end
   for _, line in ipairs(lines) do
     found.notes[#found.notes + 1] = not used[line] and (line.comment or line.text) or nil

@@ -43,7 +43,8 @@ local function batches(file, skip)
       texts, offsets, offset = native.records(file.input, offset, BATCH_RECORDS, BATCH_BYTES)
       for i, text in ipairs(texts) do
         number = number + 1
-        if not text:find '^[%s,;|"]*$' then
+        local missing_value = #lines > 0 and text == '""' -- as pandas writes it in a table of one column
+        if missing_value or not text:find '^[%s,;|"]*$' then
           local comment = text:find "^%s*[#%%@!/]" and comment_in(text)
           lines[#lines + 1] = { text = text, offset = offsets[i], number = number, comment = comment }
         end
@@ -77,22 +78,36 @@ local function read_start(file, options)
   return seen
 end
 
----A column is text if it has words and no numbers, unless those words are spoilt numbers.
+---A column is text ("w") if it has words and no numbers, unless those words are spoilt numbers ("s").
 ---@param survey mori.io.Survey
----@return string
+---@return string[]
 local function column_kinds(survey)
-  local kinds, first = {}, survey.rows[1]
-  if survey.clean then
-    return ("n"):rep(survey.width)
-  end
-  for column, field in ipairs(native.fields(first.text, survey.dialect)) do
+  local kinds = {}
+  for column, field in ipairs(native.fields(survey.rows[1].text, survey.dialect)) do
     local seen = ""
-    for _, row in ipairs(survey.rows) do
+    for _, row in ipairs(not survey.clean and survey.rows or {}) do
       seen = seen .. row.kinds:sub(column, column)
     end
-    kinds[column] = seen:find "w" and not seen:find "n" and not heading.is_slip(field) and "w" or "n"
+    kinds[column] = seen:find "w" and not seen:find "n" and (heading.is_slip(field) and "s" or "w") or "n"
   end
-  return table.concat(kinds)
+  return kinds
+end
+
+---The columns that the user calls text may have words from the first row on. The names are not yet known.
+---@param kinds string[]
+---@param wanted (string|integer)[]
+---@param lines mori.io.Line[]
+---@param found mori.io.Dialect
+local function allow_words(kinds, wanted, lines, found)
+  for _, key in ipairs(wanted) do
+    for _, line in ipairs(lines) do
+      for column, field in ipairs(native.fields(line.comment or line.text, found)) do
+        if kinds[column] and (key == column or key == field) then
+          kinds[column] = "s"
+        end
+      end
+    end
+  end
 end
 
 ---A row has words only in columns of text. Straight below the names, its numbers may all be missing.
@@ -103,7 +118,7 @@ end
 local function is_row(kinds, columns, above)
   local at = kinds:find "w"
   while at do
-    if columns:sub(at, at) ~= "w" then
+    if not columns:sub(at, at):find "[ws]" then
       return false
     end
     at = kinds:find("w", at + 1)
@@ -178,7 +193,9 @@ function layout.find(file, options)
   end
   ---@cast survey mori.io.Survey
   local found = survey.dialect --[[@as mori.io.Layout]]
-  found.columns = column_kinds(survey)
+  local kinds = column_kinds(survey)
+  allow_words(kinds, options.text or {}, lines, found)
+  found.columns = table.concat(kinds)
   local first, sound = first_row(lines, found, options.header)
   if first == 1 and options.header == nil then
     check_not_numbered(file, lines[1], lines[2], found)
@@ -190,11 +207,11 @@ function layout.find(file, options)
   found.used = columns_used(lines, first, found)
   local above = table.move(lines, 1, sound and options.header ~= false and first - 1 or 0, 1, {})
   found.heading = heading.find(file, above, found, options.header)
-  local names = found.heading.names or {}
+  local names, units = found.heading.names or {}, found.heading.units or {}
   while #names > found.used and names[#names] == "" do
-    names[#names] = nil
+    names[#names], units[#names] = nil, nil
   end
-  found.columns = found.columns:sub(1, math.max(found.used, #names))
+  found.columns = found.columns:sub(1, math.max(found.used, #names)):gsub("s", "n")
   return found
 end
 

@@ -43,7 +43,8 @@ local function report_fault(file, layout, parsed)
       column)
   end
   file:fail(at, "%s has %s, which is not a number.%s", column_name(layout, column), source.excerpt(fields[column]),
-    cut ~= "" and cut or " Mend it, or give missing = that word, or skip for lines above the table.")
+    cut ~= "" and cut or (" Mend it, or give missing = that word, text = { %d } for a column of labels, or skip for "
+      .. "lines above the table."):format(column))
 end
 
 ---The decimal mark, where some numbers were read with the other. Raises if the file does not settle it.

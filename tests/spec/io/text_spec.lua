@@ -114,9 +114,12 @@ describe("a text table", function()
     refused("t,x\n0,oops\n1,2\n2,3\n", "t.csv:2: '0,oops' has a word among numbers")
     refused("x\nabout 0.5\n1\n2\n", "t.csv:2:")
     refused("id,x\na,about 0.5\nb,1\nc,2\nd,3\ne,4\nf,5\n", "t.csv:2:")
-    refused("t,x\n0,(1.5)\n1,(2.5)\n", "t.csv:3: column 2 has '(2.5)'")
+    refused("t,x\n0,(1.5)\n1,(2.5)\n", "t.csv:2: column 2 ('x') has '(1.5)'")
+    for _, spoilt in ipairs { "1.5e-3V", "1.5*^-3", "1.5±0.1", "1.52(3)", "(1+2j)", "1.0E+00-2.0E+00" } do
+      refused(("t,x\n0,%s\n1,%s\n"):format(spoilt, spoilt), ("t.csv:2: column 2 ('x') has '%s'"):format(spoilt))
+    end
     refused("x\n1\n#DIV/0!\n2\n", "t.csv:3: column 1 ('x') has '#DIV/0!'")
-    refused("t\tx\n0\t1 234\n1\t2 345\n", "column 2 has '2 345'")
+    refused("t\tx\n0\t1 234\n1\t2 345\n", "t.csv:2: column 2 ('x') has '1 234'")
     refused("t,0.5\n1,2\n", "t.csv:1: 't,0.5' has a word")
     refused("t,x\n0,1\n1,1e999\n", "'1e999', which is not a number")
     refused("t,x\n0,5,1,5\n1,5,2,5\n", "t.csv:1: there are 2 names here, and 4 fields")
@@ -130,6 +133,21 @@ describe("a text table", function()
     refused("1 2\n", "'dataset' does not apply", { dataset = "x" })
     support.fails(function() mori.load(path .. ".absent") end, "No such file")
     support.fails(function() mori.load "/" end, "folder")
+  end)
+
+  it("keeps every row of a column that is called text", function()
+    for _, key in ipairs { 2, "v" } do
+      assert.same({ "1.5 mV", "2.5 mV" }, load("t,v\n0,1.5 mV\n1,2.5 mV\n", { text = { key } }):column "v")
+      assert.same({ "a", "2", "3" }, load("t,v\n0,a\n1,2\n2,3\n", { text = { key } }):column "v")
+    end
+  end)
+
+  it("keeps a first sample that pandas wrote as missing", function()
+    assert.equal(expect { { nan }, { nan }, { 1 }, { 2 } }, rows 'x\n""\n""\n1\n2\n')
+  end)
+
+  it("takes PLUMED's names from its line of fields", function()
+    assert.same({ "time", "phi", "psi" }, load("#! FIELDS time phi psi\n#! SET min_phi -pi\n0 1.5 2.5\n").names)
   end)
 
   it("takes names in another encoding", function()
