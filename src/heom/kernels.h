@@ -49,6 +49,9 @@ typedef struct mori_heom_kernels {
   size_t lanes;
   mori_pass *magnitude; /* takes a vector, and returns its largest element */
   mori_pass *product;   /* takes a mori_product */
+  /* Makes vector `count` of a basis orthonormal to those before it. `overlaps` gets what it had of
+   * each, and then the norm of the rest. */
+  void (*orthonormalise)(double *basis, size_t length, size_t count, double *overlaps);
 } mori_heom_kernels;
 
 typedef struct mori_adams_kernels {

@@ -1,4 +1,4 @@
-/* The generator times a vector. */
+/* The generator times a vector, and the other passes over whole vectors. */
 #include "heom/kernels.h"
 #include "heom/lanes.h"
 
@@ -267,5 +267,36 @@ static double magnitude(const mori_share *share, const void *vector) {
   return largest_lane(largest);
 }
 
-MORI_SIMD_DEFINE(mori_heom_kernels) = {
-    .lanes = MORI_LANES, .magnitude = magnitude, .product = product};
+/* x -= share * old; returns the overlap of that with `next`, which may be x. */
+static double project(size_t length, double *x, double share, const double *old,
+                      const double *next) {
+  enum { CHAINS = 4 };
+  mori_vec sum[CHAINS] = {};
+  for (size_t at = 0; at < length;) {
+    UNROLLED for (int c = 0; c < CHAINS && at < length; c++, at += MORI_LANES) {
+      const mori_vec rest = mori_load(x + at) - share * mori_load(old + at);
+      mori_store(x + at, rest);
+      sum[c] += rest * mori_load(next + at);
+    }
+  }
+  return mori_vsum(sum[0] + sum[1] + sum[2] + sum[3]);
+}
+
+/* Modified Gram-Schmidt, with one pass for each vector. */
+static void orthonormalise(double *basis, size_t length, size_t count, double *overlaps) {
+  double *x = basis + count * length;
+  overlaps[0] = project(length, x, 0, basis, basis);
+  for (size_t k = 0; k < count; k++, basis += length) {
+    overlaps[k + 1] = project(length, x, overlaps[k], basis, basis + length);
+  }
+  overlaps[count] = sqrt(overlaps[count]);
+  const double scale = overlaps[count] > 0 ? 1 / overlaps[count] : 0;
+  for (size_t at = 0; at < length; at += MORI_LANES) {
+    mori_store(x + at, scale * mori_load(x + at));
+  }
+}
+
+MORI_SIMD_DEFINE(mori_heom_kernels) = {.lanes = MORI_LANES,
+                                       .magnitude = magnitude,
+                                       .product = product,
+                                       .orthonormalise = orthonormalise};

@@ -25,9 +25,10 @@ static void add(triplets *list, size_t row, size_t column, double value) {
 static void add_local(triplets *list, const mori_generator *generator, size_t index, double rate) {
   const mori_sparse *local = &generator->local;
   const size_t base = mori_operator_offset(generator, index);
+  const double damping = generator->damping[index];
   for (size_t row = 0; row < local->rows; row++) {
     const size_t at = base + row * generator->width;
-    add(list, at, at, rate + generator->damping[index]);
+    add(list, at, at, damping > 0 ? damping : rate);
     for (size_t e = local->first[row]; e < local->first[row + 1]; e++) {
       add(list, at, base + local->offset[e], -local->value[e]);
     }

@@ -1,4 +1,5 @@
-/* (rate - L)^-1, by a sparse factorisation of the generator of a small hierarchy. */
+/* (rate - L)^-1, by a sparse factorisation of the generator of a small hierarchy. The rate is
+ * added only where there is no damping, so that slow modes of the baths are resolved. */
 #ifndef MORI_HEOM_RESOLVENT_H
 #define MORI_HEOM_RESOLVENT_H
 

@@ -1,18 +1,19 @@
 /* The stationary state, by GMRES on (1 - K) x = 0, where K damps all but a few slow modes.
  *
- * K is first a few steps of Jacobi's iteration, which is cheap and enough for well-damped baths. If
- * that stalls, it is a resolvent where that can be afforded, and then exp(time L) for ever longer
- * times. Whatever the dynamics conserves stays apart in two different starts, so they end in the
- * same state only if there is just one. */
+ * K is the cheapest of these that does not stall: a few steps of Jacobi's iteration, which is
+ * enough for well-damped baths; an incomplete resolvent, for slow ones; the exact resolvent, where
+ * that can be afforded; and exp(time L) for ever longer times. Whatever the dynamics conserves
+ * stays apart in two different starts, so they end in the same state only if there is just one. */
 #include <math.h>
 #include <string.h>
 
 #include "core/linalg.h"
 #include "core/random.h"
 #include "heom/engine.h"
+#include "heom/incomplete.h"
 #include "heom/resolvent.h"
 
-enum { MOST_DIRECTIONS = 60, ROUNDS = 12, JACOBI_STEPS = 4 };
+enum { MOST_DIRECTIONS = 60, ROUNDS = 40, PROPAGATIONS = 10, JACOBI_STEPS = 4 };
 
 /* Of each propagation, and of the residual that is aimed at. */
 constexpr double STEPPING_TOL = 1e-13;
@@ -21,15 +22,23 @@ constexpr double LEAST_RESIDUAL = 3e-13;
 /* The resolvent's rate, as a share of the system's. A lower one would magnify rounding. */
 constexpr double RESOLVENT_RATE = 3e-3;
 
+/* A cycle has stalled if it leaves this share of the residual. Propagation is so much dearer than
+ * a resolvent that it has to wait for more. */
+constexpr double STALLED = 1e-3;
+constexpr double STUCK = 0.3;
+
 #define TASK "steady state"
 
-typedef enum method { JACOBI, RESOLVENT, EXPONENTIAL } method;
+typedef enum method { JACOBI, INCOMPLETE, RESOLVENT, EXPONENTIAL } method;
 
 typedef struct search {
   mori_stepper stepper;
   int length, directions, starts_done;
   method method;
+  mori_incomplete incomplete;
   void *resolvent;
+  bool resolvent_tried;
+  int propagations; /* how many times have been tried */
   double time;
   double residual;
   double shift, *inverse;                                /* by operator, 1 / (damping + shift) */
@@ -68,28 +77,22 @@ static mori_status evolve(search *s, const double *x) {
 
 /* out = (K - 1) x */
 static mori_status drift(search *s, const double *x, double *out) {
-  if (s->method == RESOLVENT) {
-    const mori_product product = {.scale = 1, .x = x, .old = x, .y = s->stepper.state};
-    MORI_TRY(mori_stepper_multiply(&s->stepper, product, 0, nullptr));
-    return mori_resolvent_apply(s->stepper.ctx, s->resolvent, product.y, out);
+  mori_stepper *stepper = &s->stepper;
+  if (s->method == INCOMPLETE || s->method == RESOLVENT) {
+    const mori_product product = {.scale = 1, .x = x, .old = x, .y = stepper->state};
+    MORI_TRY(mori_stepper_multiply(stepper, product, 0, nullptr));
+    if (s->method == RESOLVENT) {
+      return mori_resolvent_apply(stepper->ctx, s->resolvent, product.y, out);
+    }
+    mori_incomplete_apply(stepper->ctx, &stepper->heom->generator, &s->incomplete, product.y, out);
+    return MORI_OK;
   }
   MORI_TRY(s->method == JACOBI ? relax(s, x) : evolve(s, x));
 #pragma omp simd
   for (int i = 0; i < s->length; i++) {
-    out[i] = s->stepper.state[i] - x[i];
+    out[i] = stepper->state[i] - x[i];
   }
   return MORI_OK;
-}
-
-/* Makes direction k + 1 orthonormal to the earlier ones; `column` gets the overlaps. */
-static void orthonormalise(const search *s, int k, double *column) {
-  double *next = direction(s, k + 1);
-  for (int j = 0; j <= k; j++) {
-    column[j] = cblas_ddot(s->length, direction(s, j), 1, next, 1);
-    cblas_daxpy(s->length, -column[j], direction(s, j), 1, next, 1);
-  }
-  column[k + 1] = cblas_dnrm2(s->length, next, 1);
-  cblas_dscal(s->length, column[k + 1] > 0 ? 1 / column[k + 1] : 0, next, 1);
 }
 
 /* Rotates column k into the triangle. False if it adds nothing but rounding error. */
@@ -124,7 +127,8 @@ static mori_status improve(search *s, double *x, double *before, double *after) 
   for (; used < s->directions && fabs(s->target[used]) > s->residual; used++) {
     MORI_TRY(drift(s, direction(s, used), direction(s, used + 1)));
     MORI_TRY(report(s, fabs(s->target[used])));
-    orthonormalise(s, used, s->triangle[used]);
+    s->stepper.heom->kernels->orthonormalise(s->basis, (size_t)s->length, (size_t)used + 1,
+                                             s->triangle[used]);
     if (!triangulate(s, used)) {
       break;
     }
@@ -144,32 +148,48 @@ static double first_time(const mori_spectrum *spectrum) {
   return rate > 1e-290 ? 1 / rate : 1;
 }
 
-/* Moves on to a dearer K, which leaves fewer slow modes. */
-static mori_status escalate(search *s) {
+static mori_status try_incomplete(search *s) {
   const mori_heom *heom = s->stepper.heom;
-  if (s->method == JACOBI) {
-    MORI_TRY(mori_resolvent_new(s->stepper.ctx, &heom->generator, RESOLVENT_RATE * s->shift,
-                                &s->resolvent));
-  }
-  s->method = s->method == JACOBI && s->resolvent ? RESOLVENT : EXPONENTIAL;
-  s->time = s->time > 0 ? 4 * s->time : first_time(&heom->spectrum);
+  MORI_TRY(mori_incomplete_new(s->stepper.pool, &heom->generator, heom->hierarchy.size,
+                               RESOLVENT_RATE * s->shift, &s->incomplete));
+  s->method = s->incomplete.blocks ? INCOMPLETE : s->method;
   return MORI_OK;
 }
 
-static mori_status settle(search *s, double *x) {
-  for (int round = 0; round < ROUNDS; round++) {
+/* After a cycle that left this share of the residual, moves on to a K with fewer slow modes. */
+static mori_status escalate(search *s, double left) {
+  const mori_heom *heom = s->stepper.heom;
+  const method before = s->method;
+  if (s->incomplete.size == 0) {
+    MORI_TRY(try_incomplete(s));
+  }
+  if (s->method == before && !s->resolvent_tried) {
+    MORI_TRY(mori_resolvent_new(s->stepper.ctx, &heom->generator, RESOLVENT_RATE * s->shift,
+                                &s->resolvent));
+    s->resolvent_tried = true;
+    s->method = s->resolvent ? RESOLVENT : s->method;
+  }
+  if (s->method == before && (before == JACOBI || before == EXPONENTIAL || left > STUCK)) {
+    s->method = EXPONENTIAL;
+    s->time = s->propagations++ > 0 ? 4 * s->time : first_time(&heom->spectrum);
+  }
+  return MORI_OK;
+}
+
+static mori_status settle(search *s, double *x, double residual) {
+  s->residual = fmax(residual, LEAST_RESIDUAL);
+  for (int round = 0; round < ROUNDS && s->propagations <= PROPAGATIONS; round++) {
     double before = 0;
     double after = 0;
     MORI_TRY(improve(s, x, &before, &after));
     if (after <= s->residual) {
       return MORI_OK;
     }
-    if (after > 1e-3 * before) {
-      MORI_TRY(escalate(s));
+    if (after > STALLED * before) {
+      MORI_TRY(escalate(s, after / before));
     }
   }
-  return mori_fail(s->stepper.ctx, MORI_NUMERICAL,
-                   "the truncated hierarchy does not settle within a time of %.3g", s->time);
+  return mori_fail(s->stepper.ctx, MORI_NUMERICAL, "the truncated hierarchy does not settle");
 }
 
 /* The fully mixed state, or a state that shares no symmetry with any system. */
@@ -185,14 +205,13 @@ static void choose_start(const mori_heom *heom, bool mixed, double *x) {
   }
 }
 
-static mori_status prepare(mori_pool *pool, const mori_heom *heom, double tol, search *s) {
+static mori_status prepare(mori_pool *pool, const mori_heom *heom, search *s) {
   const mori_generator *generator = &heom->generator;
   const size_t operators = generator->panel_count * generator->width;
   MORI_TRY(mori_stepper_init(pool, heom, &s->stepper));
   MORI_TRY(mori_stepper_need_vectors(&s->stepper, 1));
   s->length = (int)generator->length;
   s->directions = (int)fmax(8, fmin(MOST_DIRECTIONS, 1e8 / s->length));
-  s->residual = fmax(1e-6 * fmin(tol, 1e-5), LEAST_RESIDUAL);
   s->shift = fmax(heom->spectrum.highest + heom->spectrum.local, 1e-100);
   s->basis = mori_take_raw(pool, (size_t)(s->directions + 1) * generator->length, sizeof *s->basis);
   s->inverse = mori_take_raw(pool, operators, sizeof *s->inverse);
@@ -203,19 +222,36 @@ static mori_status prepare(mori_pool *pool, const mori_heom *heom, double tol, s
     s->inverse[i] = 1 / (generator->damping[i] + s->shift);
   }
   mori_threads_for(pool->ctx, 0);
-  return MORI_OK;
+  /* For two levels, it is no dearer than Jacobi's iteration at its best. */
+  return heom->levels == 2 ? try_incomplete(s) : MORI_OK;
 }
 
-static mori_status compare(mori_context *ctx, const mori_heom *heom, const double *x,
-                           const double *other, double tol, double *error) {
-  *error = 0;
-  for (size_t i = 0; i < heom->generator.elements * heom->generator.width;
-       i += heom->generator.width) {
-    *error = fmax(*error, fabs(x[i] - other[i]));
+/* The largest difference in rho. */
+static double distance(const mori_generator *generator, const double *x, const double *other) {
+  double largest = 0;
+  for (size_t i = 0; i < generator->elements * generator->width; i += generator->width) {
+    largest = fmax(largest, fabs(x[i] - other[i]));
   }
+  return largest;
+}
+
+/* The first start is the answer. Its residual is far below tol, since a slow mode shows little in
+ * it. The second is a check, and goes as far only if it has not met the first before. */
+static mori_status settle_both(search *s, double *x, double *other, double tol, double *error) {
+  const mori_heom *heom = s->stepper.heom;
+  const double aim = fmin(tol, 1e-5);
+  choose_start(heom, true, x);
+  choose_start(heom, false, other);
+  MORI_TRY(settle(s, x, 1e-6 * aim));
+  s->starts_done++;
+  MORI_TRY(settle(s, other, aim / 30));
+  if (distance(&heom->generator, x, other) > aim / 3) {
+    MORI_TRY(settle(s, other, 1e-6 * aim));
+  }
+  *error = distance(&heom->generator, x, other);
   if (*error > fmax(tol, 1e-5)) {
     return mori_fail(
-        ctx, MORI_INVALID,
+        s->stepper.ctx, MORI_INVALID,
         "the steady state is not unique: two starts end %.2g apart. Something commutes "
         "with H and every coupling, or relaxes too slowly to tell. Add a bath or a "
         "Lindblad term that breaks the symmetry, or propagate the start that you mean.",
@@ -238,17 +274,12 @@ mori_status mori_heom_steady(mori_context *ctx, const mori_heom *heom, double to
   if (pool.failed) {
     return MORI_NO_MEMORY;
   }
-  MORI_TRY(prepare(&pool, heom, tol, s));
-  mori_status status = MORI_OK;
-  for (; status == MORI_OK && s->starts_done < 2; s->starts_done++) {
-    double *own = x + (size_t)s->starts_done * length;
-    choose_start(heom, s->starts_done == 0, own);
-    status = settle(s, own);
-  }
+  MORI_TRY(prepare(&pool, heom, s));
+  const mori_status status = settle_both(s, x, x + length, tol, error);
   mori_resolvent_release(&s->resolvent);
   MORI_TRY(status);
   MORI_TRY(mori_progress(ctx, TASK, 1));
   memset(state, 0, heom->hierarchy.size * heom->generator.elements * sizeof *state);
   mori_heom_unpack(heom, x, heom->hierarchy.size, 1, state);
-  return compare(ctx, heom, x, x + length, tol, error);
+  return MORI_OK;
 }

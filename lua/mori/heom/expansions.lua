@@ -19,6 +19,7 @@ local GAIN = 2.5
 
 ---@class mori.heom.Expansions
 ---@field [integer] mori.heom.Choice
+---@field endless boolean Whether the baths act for longer than any window.
 ---@field negligible number The error of one bath that is not worth a refinement.
 local Expansions = {}
 Expansions.__index = Expansions
@@ -38,16 +39,56 @@ local function bound(choice, expansion)
   return expansions.is_free(choice.bath) and choice.weight * expansion.error or 0
 end
 
----The first rung within a bound, or else the last.
+---The first rung within a bound that has at least this many functions, or else the last.
 ---@param choice mori.heom.Choice
 ---@param wanted number
+---@param size integer
 ---@return mori.bath.Expansion
-local function rung_within(choice, wanted)
-  local k = 1
-  while bound(choice, choice.ladder(k) --[[@as mori.bath.Expansion]]) > wanted and choice.ladder(k + 1) do
-    k = k + 1
+local function rung_within(choice, wanted, size)
+  local k, rung = 1, choice.ladder(1) --[[@as mori.bath.Expansion]]
+  while (bound(choice, rung) > wanted or rung.size < size) and choice.ladder(k + 1) do
+    k, rung = k + 1, choice.ladder(k + 1) --[[@as mori.bath.Expansion]]
   end
-  return choice.ladder(k) --[[@as mori.bath.Expansion]]
+  return rung
+end
+
+---A fit cannot tell how far a mode that outlasts its window will move in the end, and a steady state
+---depends on just that. So the slowest such mode takes up what is missing of the reorganisation energy.
+---@param fit mori.bath.Expansion
+---@param reorganisation number
+---@param time number
+---@return mori.bath.Expansion
+local function with_reorganisation(fit, reorganisation, time)
+  local slowest, rate = nil, 1 / time
+  for i, block in ipairs(fit.blocks) do
+    if #block.G == 1 and block.G[1][1] < rate then
+      slowest, rate = i, block.G[1][1]
+    end
+  end
+  if not slowest then
+    return fit
+  end
+  local mended, old = {}, fit.blocks[slowest]
+  for key, value in pairs(fit) do
+    mended[key] = value
+  end
+  mended.blocks = table.move(fit.blocks, 1, #fit.blocks, 1, {})
+  mended.blocks[slowest] = {
+    G = old.G, re = old.re, im = { old.im[1] - rate * (reorganisation - fit:reorganisation()) },
+  }
+  return setmetatable(mended, getmetatable(fit))
+end
+
+---@param bath mori.bath.Bath
+---@param window mori.bath.Window
+---@return fun(k: integer): mori.bath.Expansion?
+local function lasting_ladder(bath, window)
+  local ladder, rungs = bath:ladder(window), {}
+  return expansions.is_free(bath) and function(k)
+    local fit = not rungs[k] and ladder(k)
+    rungs[k] = rungs[k] or fit and with_reorganisation(fit, bath:reorganisation(), window.time)
+    return rungs[k]
+  end or ladder
 end
 
 ---Gives each bath its ladder for a window, made when first climbed. Pairs with one bath share it.
@@ -57,7 +98,7 @@ function Expansions:set_window(window)
   for _, choice in ipairs(self) do
     local bath = choice.bath
     choice.ladder = function(k)
-      ladders[bath] = ladders[bath] or bath:ladder(window)
+      ladders[bath] = ladders[bath] or self.endless and lasting_ladder(bath, window) or bath:ladder(window)
       return ladders[bath](k)
     end
   end
@@ -76,9 +117,10 @@ end
 ---@param system mori.heom.System
 ---@param window mori.bath.Window
 ---@param tol number
+---@param endless boolean
 ---@return mori.heom.Expansions
-function expansions.new(system, window, tol)
-  local self = setmetatable({ negligible = tol / 10 / math.max(1, #system.baths) }, Expansions)
+function expansions.new(system, window, tol, endless)
+  local self = setmetatable({ negligible = tol / 10 / math.max(1, #system.baths), endless = endless }, Expansions)
   for b, bath in ipairs(system.baths) do
     local spread = system.spreads[b]
     local dephases = expansions.is_free(bath) and #system.drives == 0
@@ -126,22 +168,24 @@ end
 function Expansions:first(tol)
   local list = {}
   for b, choice in ipairs(self) do
-    list[b] = rung_within(choice, math.min(PESSIMISM * tol, 1))
+    list[b] = rung_within(choice, math.min(PESSIMISM * tol, 1), 0)
   end
   return list
 end
 
----Better expansions for the baths that may still matter, or nil if there are none.
----@param renew boolean Whether the window has changed, so that every bath needs another.
+---Better expansions for the baths that may still matter, or nil if there are none. Where no window
+---is long enough, every bath may, and only a further function shows what its fit still misses.
 ---@return mori.bath.Expansion[]?
-function Expansions:better(renew)
+function Expansions:better()
   local list, changed = {}, false
   for b, choice in ipairs(self) do
     local present = bound(choice, choice.expansion)
     list[b] = choice.expansion
-    if renew or present > self.negligible then
-      local rung = rung_within(choice, math.max(present / GAIN, self.negligible))
-      list[b] = (renew or bound(choice, rung) < present) and rung or list[b]
+    if self.endless or present > self.negligible then
+      local size = self.endless and list[b].size + 1 or 0
+      local rung = rung_within(choice, math.max(present / GAIN, self.negligible), size)
+      local gains = bound(choice, rung) < math.max(present, self.negligible) or self.endless and rung.size >= size
+      list[b] = gains and rung or list[b]
     end
     changed = changed or list[b] ~= choice.expansion
   end

@@ -24,6 +24,7 @@ local PATIENCE = 8
 ---@field time number How long the baths act on what is computed.
 ---@field frequency? number The highest frequency, if above the system's.
 ---@field lengthen? boolean Doubles that time whenever the baths are refined, for what has no end.
+---@field by_depth? boolean Refines the hierarchy by whole levels, and prunes nothing.
 ---@field resume? mori.heom.Truncation[] The truncations to try first.
 
 ---@class mori.heom.Trial
@@ -72,7 +73,7 @@ end
 ---@param reason string?
 ---@param best number The least error reached.
 local function give_up(steps, reason, best)
-  if steps.truncation.threshold == 0 then
+  if steps.plan.depth and steps.truncation.threshold == 0 then
     door.fail("%s. Change depth = %d or the expansions, or leave them to tol.", reason, steps.plan.depth)
   end
   local reached = best < math.huge and ("; the best reached was %.1e"):format(best) or ""
@@ -88,6 +89,9 @@ local function build(system, steps, best)
   local plan = steps.plan
   local max_size = plan.max_size or not plan.depth and DEFAULT_MAX_SIZE or nil
   local h, too_large = hierarchy.new(system, steps.truncation, refine.stepping_tol(plan), max_size)
+  if h and plan.by_depth then
+    h.frontier = math.huge
+  end
   return h or give_up(steps, too_large, best) --[[@as mori.heom.Hierarchy]]
 end
 

@@ -60,14 +60,33 @@ local function memory(bath, times)
 end
 
 ---@param system mori.heom.System
+---@param remembered mori.bath.Bath[] The baths whose memory counts.
 ---@return number
-function relaxation.time(system)
+local function longest_time(system, remembered)
   local frequency = own_frequency(system)
   local time = math.max(SHORTEST / frequency, 3 * slowest_time(transition_rates(system, frequency)))
-  for _, bath in ipairs(system.baths) do
+  for _, bath in ipairs(remembered) do
     time = math.max(time, memory(bath, mori.geomspace(0.1 / frequency, 1e4 / frequency, 60)))
   end
   return math.min(time, LONGEST / frequency)
+end
+
+---For which a disturbance lasts.
+---@param system mori.heom.System
+---@return number
+function relaxation.time(system)
+  return longest_time(system, system.baths)
+end
+
+---On which the steady state depends. An equilibrium does not feel how long its baths remember.
+---@param system mori.heom.System
+---@return number
+function relaxation.steady_time(system)
+  local thermal = #system.lindblad == 0
+  for _, bath in ipairs(system.baths) do
+    thermal = thermal and bath.T ~= nil and bath.T == system.baths[1].T
+  end
+  return longest_time(system, thermal and {} or system.baths)
 end
 
 return relaxation

@@ -8,11 +8,13 @@ local sequence = {}
 
 -- The factor by which a step lowers the threshold.
 local THRESHOLD_STEP = 16
+-- Where whole levels are added instead, the depth to begin with.
+local FIRST_DEPTH = 2
 -- For each side: the least share of a difference that is taken to remain after it, and the steepest
 -- fall of the estimate that is believed, since two results can agree by accident.
 local REMAINS = { baths = 0.8, hierarchy = 0.6 }
 local STEEPEST = { baths = 1 / 8, hierarchy = 1 / 30 }
--- How far a nearly tight bound can raise an estimate that was measured.
+-- How far a nearly tight bound, or the lack of any, can raise an estimate that was measured.
 local MOST_DOUBT = 3
 -- More terms in the baths are more for the hierarchy to leave out.
 local STALENESS = 1.4
@@ -65,14 +67,15 @@ function sequence.new(system, plan, tol)
     time = first and first.time or plan.time,
     frequency = first and first.frequency or math.max(system.frequency, plan.frequency or 0),
   }
-  local choices = expansions.new(system, window, tol)
+  local choices = expansions.new(system, window, tol, plan.lengthen == true)
   local prunes = plan.depth == nil
   for _, bath in ipairs(system.baths) do
     prunes = prunes or expansions.is_free(bath)
   end
   local self = setmetatable({ plan = plan, tol = tol, choices = choices, count = 0, tested_with = 0 }, Sequence)
   self:adopt(first or {
-    expansions = choices:first(tol), depth = plan.depth, threshold = prunes and math.min(tol, 1e-3) or 0,
+    expansions = choices:first(tol), depth = plan.by_depth and FIRST_DEPTH or plan.depth,
+    threshold = prunes and not plan.by_depth and math.min(tol, 1e-3) or 0,
     time = window.time, frequency = window.frequency,
   })
   self.errors = { baths = self:missed(math.huge), hierarchy = math.huge }
@@ -89,7 +92,9 @@ function Sequence:remaining(side, difference)
   local ratio = earlier > 0 and math.min(difference / earlier, 0.75) or 0
   local left = difference * math.max(REMAINS[side], ratio / (1 - ratio))
   left = math.max(left, earlier * REMAINS[side] * STEEPEST[side])
-  return side == "baths" and math.max(left, math.min(self.choices:expected() / 2, MOST_DOUBT * left)) or left
+  local unchecked = self.plan.lengthen and earlier == 0
+  local expected = unchecked and math.huge or self.choices:expected() / 2
+  return side == "baths" and math.max(left, math.min(expected, MOST_DOUBT * left)) or left
 end
 
 ---Takes in what the present truncation changed, and gives the error that it leaves.
@@ -105,14 +110,17 @@ function Sequence:judge(difference, frontier)
     local left = self:remaining(side, difference)
     errors[side], self.differences[side] = left, difference
     if side == "baths" then
-      -- What their bounds cannot explain comes from pruning the new terms.
       errors.baths = self:missed(left)
+    end
+    if side == "baths" and not self.plan.by_depth then
+      -- What their bounds cannot explain comes from pruning the new terms.
       errors.hierarchy = STALENESS * errors.hierarchy + math.max(0, left - self.choices:missed(left))
     end
   elseif side then
     errors.hierarchy, errors.baths = math.huge, self:missed(math.huge)
   end
-  if side == "hierarchy" then
+  -- What whole levels leave out depends on C(t), and not on the terms that it is split into.
+  if side == "hierarchy" or self.plan.by_depth then
     self.tested_with = self.choices:largest()
   elseif errors.baths + errors.hierarchy <= self.tol and self.choices:largest() >= self.tested_with + RETEST_AFTER then
     errors.hierarchy = math.huge
@@ -125,19 +133,22 @@ end
 ---@param frontier number
 ---@return mori.heom.Truncation?
 function Sequence:improved(side, frontier)
-  local old, lengthen = self.truncation, self.plan.lengthen == true
+  local old = self.truncation
   local new = {
     expansions = old.expansions, depth = old.depth, threshold = old.threshold, time = old.time,
     frequency = old.frequency, refined = side,
   }
-  if side == "hierarchy" then
+  if side == "hierarchy" and self.plan.by_depth then
+    new.depth = old.depth + 1
+    return new
+  elseif side == "hierarchy" then
     new.threshold = frontier / THRESHOLD_STEP
     return frontier > 0 and new or nil
-  elseif lengthen then
+  elseif self.plan.lengthen then
     new.time = 2 * old.time
     self.choices:set_window{ time = new.time, frequency = new.frequency }
   end
-  new.expansions = self.choices:better(lengthen)
+  new.expansions = self.choices:better()
   return new.expansions and new or nil
 end
 

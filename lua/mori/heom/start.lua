@@ -99,7 +99,7 @@ end
 function start.steady(system)
   local history = {
     stages = { { equations = systems.equations(system, false) } },
-    time = relaxation.time(system), frequency = system.frequency, baths = fingerprint(system),
+    time = relaxation.steady_time(system), frequency = system.frequency, baths = fingerprint(system),
   }
   return setmetatable({ history = history, checkpoints = {} }, Start)
 end
@@ -141,7 +141,7 @@ end
 ---@return boolean
 function Start:can_resume(history, system, depth)
   local first = self.checkpoints[1] and self.checkpoints[1].truncation
-  if not first or first.depth ~= depth then
+  if not first or first.depth ~= depth or self.checkpoints[#self.checkpoints].truncation.depth ~= depth then
     return false
   end
   local all_fixed = true

@@ -20,6 +20,25 @@ function Steady:__tostring()
   return "heom steady state: " .. result.summary(self)
 end
 
+-- The kinds of bath whose poles are their own, so that their terms hardly cancel.
+local RATIONAL = { drude = true, brownian = true, exponents = true }
+local MOST_UNPRUNED_BATHS = 3
+
+---A steady state rests on ratios of rates, which in other baths are small differences between terms.
+---Pruning upsets them, and whole levels do not; but the levels of many baths are too large.
+---@param system mori.heom.System
+---@return boolean
+local function suits_whole_levels(system)
+  for _, bath in ipairs(#system.baths <= MOST_UNPRUNED_BATHS and system.baths or {}) do
+    for _, part in ipairs(bath.parts or { bath }) do
+      if not RATIONAL[part.kind] then
+        return true
+      end
+    end
+  end
+  return false
+end
+
 ---@class mori.heom.SteadyOptions: mori.heom.Model, mori.heom.Accuracy
 ---@field observe? table<string, mori.OperatorLike> Operators whose expectation values are wanted.
 
@@ -30,7 +49,9 @@ function heom.steady(options)
   local system = systems.read(options)
   local observables = result.observables(options.observe, system.levels)
   local start, n = starts.steady(system), system.levels
-  local outcome = refine.converge(system, start:plan(start.history, system, options), function(h)
+  local plan = start:plan(start.history, system, options)
+  plan.by_depth = not options.depth and suits_whole_levels(system)
+  local outcome = refine.converge(system, plan, function(h)
     local state = h:steady()
     local record = state:reshape{ 1, #state, n, n }
     return state:slice{ 1, 1 }, { state = state, heat = #system.baths > 0 and heat.currents(system, h, record) or nil }

@@ -44,6 +44,39 @@ describe("the steady state", function()
     near((op.kron(Q, op.identity(levels)) * weights):trace().re / weights:trace().re, steady.expect.up, 1e-4)
   end)
 
+  -- Sums over all paths of up to 16 steps in imaginary time, extrapolated to 1e-6 or better.
+  for _, case in ipairs{
+    { s = 0.25, alpha = 0.02, T = 1, rho = { 0.2835248, -0.2017806 } },
+    { s = 0.5, alpha = 0.1, T = 5, rho = { 0.4503235, -0.0478709 } },
+    { s = 3, alpha = 0.05, T = 1, rho = { 0.2840228, -0.2067517 } },
+  } do
+    it(("of a warm bath with s = %g is that of the path integral"):format(case.s), function()
+      local warm = bath.ohmic{ s = case.s, alpha = case.alpha, cutoff = 5, T = case.T }
+      local steady = heom.steady{ H = (op.sz + op.sx) / 2, baths = { { op.sz, warm } }, max_size = 20000 }
+      near(mori.array(case.rho), mori.real(steady.rho:array()[1]), steady.error)
+    end)
+  end
+
+  it("of a nearly frozen bath is the Gibbs state, averaged over the bath's displacement", function()
+    local lambda, T, weights = 0.2, 0.8, op.zeros(2)
+    for _, x in ipairs(mori.linspace(-5, 5, 41)) do
+      weights = weights + math.exp(-x ^ 2 / (4 * lambda * T)) * (-(H + x * op.sz) / T):exp()
+    end
+    local function steady(gamma)
+      return heom.steady{ H = H, baths = { { op.sz, bath.drude{ lambda = lambda, gamma = gamma, T = T } } } }.rho
+    end
+    near(weights / weights:trace().re, steady(1e-4), 1e-4)
+    -- Here rounding hides the terms that thermalise the system, and one exponent is off by 1e-3.
+    support.fails(function() steady(1e-6) end, "no better expansion")
+  end)
+
+  it("that was refined by levels does not lend them to a run of fixed depth", function()
+    local warm = { { op.sz, bath.ohmic{ alpha = 0.02, cutoff = 3, T = 1 } } }
+    local steady = heom.steady{ H = H, baths = warm }
+    local depth = steady.checkpoints[1].truncation.depth
+    assert.equal(depth, heom.solve{ H = H, baths = warm, rho0 = steady, times = { 0, 1 }, depth = depth }.depth)
+  end)
+
   it("of a driven, damped atom is that of the Bloch equations", function()
     local steady = heom.steady{ H = 0.35 * op.sx, lindblad = { { { 0, 0 }, { 1, 0 } } }, tol = 1e-10 }
     near(0.49 / (1 + 2 * 0.49), steady.rho:array()[1][1].re, 1e-10)
