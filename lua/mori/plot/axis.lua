@@ -8,6 +8,7 @@ local axis = {}
 ---@field to number The same at 1.
 ---@field log boolean
 ---@field ticks mori.plot.Tick[]
+---@field offset? string What the ticks leave out, to follow the label: " − 1.7×10⁹".
 
 ---@class mori.plot.Tick
 ---@field at number A panel coordinate.
@@ -22,6 +23,8 @@ local axis = {}
 
 ---Values that agree to this share of their size differ by rounding alone.
 local RESOLUTION = 1e-13
+---Ticks are counted from an offset where the values are this many times their span.
+local FAR = 1e5
 local SUPERSCRIPTS = {
   ["-"] = "⁻", ["0"] = "⁰", ["1"] = "¹", ["2"] = "²", ["3"] = "³", ["4"] = "⁴",
   ["5"] = "⁵", ["6"] = "⁶", ["7"] = "⁷", ["8"] = "⁸", ["9"] = "⁹",
@@ -99,12 +102,30 @@ local function log_ticks(low, high, most, add)
   end
 end
 
+---A round number near a linear axis that lies far from zero; otherwise 0.
+---@param self mori.plot.Axis
+---@return number
+---@return string? text
+local function offset_of(self)
+  local span, size = math.abs(self.to - self.from), math.abs(self.from)
+  if self.log or size < FAR * span then
+    return 0
+  end
+  local unit = 10 ^ (decade(span) + 1)
+  local round = math.floor(size / unit + 0.5) * unit
+  local text = number_text(round, unit, round):gsub("(%.%d-)0+%f[%D]", "%1"):gsub("%.%f[^.%d]", "")
+  return self.from > 0 and round or -round, (self.from > 0 and " − " or " + ") .. text
+end
+
 ---@param self mori.plot.Axis
 ---@param most number
 local function add_ticks(self, most)
   local ticks = self.log and log_ticks or linear_ticks
-  ticks(math.min(self.from, self.to), math.max(self.from, self.to), most, function(value, text)
-    local at = ((self.log and math.log(value, 10) or value) - self.from) / (self.to - self.from)
+  local offset, named = offset_of(self)
+  self.offset = named
+  local from, to = self.from - offset, self.to - offset
+  ticks(math.min(from, to), math.max(from, to), most, function(value, text)
+    local at = ((self.log and math.log(value, 10) or value) - from) / (to - from)
     if at > -1e-6 and at < 1 + 1e-6 then
       self.ticks[#self.ticks + 1] = { at = math.min(math.max(at, 0), 1), text = text }
     end

@@ -31,7 +31,7 @@ local MARGIN = 0.04
 ---More rows than this are worth searching for solid areas.
 local CROWD = 6000
 local LEVELS = { heat = 1, band = 2, line = 3, points = 3 }
-local EDGE_TO_EDGE = { 0, 1 }
+local EDGE_TO_EDGE, BELOW = { 0, 1 }, -1
 
 ---@param extent mori.plot.Extent
 ---@param values mori.Array?
@@ -72,6 +72,9 @@ end
 ---@return mori.Array
 local function rows_of(self, layer, x, grid)
   local y = layer.y and native.place(self.y, layer.y) or mori.array(EDGE_TO_EDGE)
+  if layer.whisker and self.y.log then -- it runs off the bottom, where a curve would have a gap
+    y = mori.where(layer.y:le(0), BELOW, y)
+  end
   if layer.kind == "heat" then
     return native.raster(grid, x, y, native.place(self.z, layer.z))
   elseif layer.kind == "band" then
@@ -160,8 +163,10 @@ function scene.new(panel, layers, room)
       self.marks[#self.marks + 1] = #mark.rows > 0 and mark or nil
     end
   end
-  for _, key in ipairs { "title", "xlabel", "ylabel", "zlabel" } do
-    self.texts[key] = text.clean(panel[key])
+  self.texts.title = text.clean(panel.title)
+  for _, name in ipairs { "x", "y", "z" } do
+    local label, offset = text.clean(panel[name .. "label"]), self[name] and self[name].offset
+    self.texts[name .. "label"] = offset and (label or name) .. offset or label
   end
   return self
 end

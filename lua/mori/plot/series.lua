@@ -172,10 +172,26 @@ local function curves(given, name, panel)
   return layers
 end
 
+---Bins of equal ratio. The density stays that of the samples themselves, of which those not positive count too.
+---@param samples mori.Array
+---@param bins integer?
+---@param name string
+---@return { edges: mori.Array, density: mori.Array }
+local function logarithmic_bins(samples, bins, name)
+  local positive = samples:select(samples:gt(0))
+  if #positive == 0 then
+    door.fail("%s's histogram has no positive sample. Leave out xlog.", name)
+  end
+  local binned = mori.histogram { series = mori.log(positive), bins = bins }
+  local edges = mori.exp(binned.edges)
+  return { edges = edges, density = binned.counts / edges:diff() / samples:eq(samples):sum() }
+end
+
 ---@type mori.plot.Reader
-local function histogram(given, name)
+local function histogram(given, name, panel)
   local samples = numbers(given.histogram, name .. "'s histogram", nil, math.maxinteger):flatten()
-  local binned = mori.histogram { series = samples, bins = given.bins }
+  local binned = panel.xlog and logarithmic_bins(samples, given.bins, name)
+    or mori.histogram { series = samples, bins = given.bins }
   local n = #binned.density
   local x = weave(binned.edges, binned.edges)
   local top = mori.concat { { 0 }, weave(binned.density, binned.density), { 0 } }

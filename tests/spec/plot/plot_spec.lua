@@ -165,3 +165,23 @@ describe("mori.plot", function()
     end
   end)
 end)
+
+describe("a panel", function()
+  it("keeps the error bar that reaches below zero on a logarithmic axis", function()
+    local bar = frame { { { 1, 2 }, { 1, 10 }, error = { 2, 0 } }, ylog = true }.scene.marks[1].rows
+    assert.is_true(bar[1][2] <= 0 and bar[2][2] > 0.4)
+  end)
+
+  it("bins by equal ratios on a logarithmic axis, and keeps the density's unit area", function()
+    local panel = { { histogram = { 1, 2, 3, 50, 100 }, bins = 2 }, xlog = true }
+    local band = require("mori.plot.series").read(panel)[1]
+    support.near(band.x, { 1, 1, 10, 10, 100, 100 }, 1e-9)
+    support.near(band.top, { 0, 0.6 / 9, 0.6 / 9, 0.4 / 90, 0.4 / 90, 0 }, 1e-9)
+  end)
+
+  it("counts ticks from an offset far from zero, and names it in the label", function()
+    local view = frame { { 1.7e9 + x, -1200 - x / 1e4 }, xlabel = "t" }.scene
+    assert.same({ "t − 1.7×10⁹", "y + 1200.001" }, { view.texts.xlabel, view.texts.ylabel })
+    assert.same({ text = "10", at = 1 }, view.x.ticks[#view.x.ticks])
+  end)
+end)
