@@ -110,13 +110,23 @@ local function add_table(state, fields, depth)
   add_under(state, "metatable", metatable_of(fields), depth)
 end
 
----A module that a function requires when it runs is part of that function.
+---The Lua file that a literal stands for, as the name of a module or as a path.
+---@param name string
+---@return string?
+local function source_named(name)
+  if name:find "%.lua$" then
+    return name
+  end
+  return not name:find "^mori%f[.\0]" and name:find "^[%w_.-]+$" and package.searchpath(name, package.path) or nil
+end
+
+---A file that a function requires or runs is part of that function.
 ---@param state mori.sweep.Hashing
 ---@param code mori.sweep.Code
 ---@param depth integer
 local function add_required(state, code, depth)
   for _, name in ipairs(plain.sorted_keys(code.strings)) do
-    local file = not name:find "^mori%f[.\0]" and name:find "^[%w_.-]+$" and package.searchpath(name, package.path)
+    local file = source_named(name)
     local chunk = file and loadfile(file, "t")
     if file and chunk then
       add_under(state, name, state.seen[file] and file or chunk, depth)
@@ -151,7 +161,7 @@ local function add_function(state, f, depth)
     local cache = own and type(value) == "table" and rawget(metatable_of(value) or {}, "__mode")
     if globals and not own then
       add_globals(state, value, globals, depth)
-      if globals.require then
+      if globals.require or globals.dofile or globals.loadfile then
         add_required(state, code, depth)
       end
     elseif not globals and not cache then

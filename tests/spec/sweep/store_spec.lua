@@ -71,6 +71,15 @@ describe("a stored sweep", function()
     support.fails(function() sweep(draw, { depends = { folder .. "/absent" } }) end, "No such file")
   end)
 
+  it("notices a change in a file that it runs", function()
+    local run = assert(load(("return dofile %q"):format(folder .. "/model.lua")))
+    for value = 1, 2 do
+      samples.write(folder .. "/model.lua", "return " .. value)
+      assert.equal(value, sweep(run)[1].value)
+    end
+    assert.equal(0, sweep(run).computed)
+  end)
+
   it("notices a unit that the script has added, but not which parts of Mori are loaded", function()
     finally(function() mori.units.furlong = nil end)
     local function count(length)
