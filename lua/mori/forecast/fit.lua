@@ -25,11 +25,11 @@ local TRIAL_NUMBERS, TRIAL_RANK = 200000, 400
 ---@field series mori.ArrayLike [trajectory][time], of numbers, of lists of channels, or of density matrices.
 ---@field dt? mori.Positive The model's step. With `times`, the series is thinned to it.
 ---@field times? mori.ArrayLike The times of the series' points. By default they start at 0.
----@field memory? mori.NonNegative The time that a start spans: 4 at dt = 0.1 is 41 points.
----For "transfer", by default, all of the series.
+---The time that a start spans: 4 at dt = 0.1 is 41 points.
+---@field memory? mori.NonNegative For "transfer", by default, all of the series.
 ---@field parameters? mori.forecast.Parameters The parameters of each trajectory, to forecast from these alone.
----@field method? mori.forecast.Method Left out: "parameters" if there are some,
----else the better of "direct" and "step" by validation.
+---Left out: "parameters" if there are some, else the better of "direct" and "step" by validation.
+---@field method? mori.forecast.Method
 ---@field kernel? mori.forecast.KernelName Default "gaussian".
 ---@field nu? mori.Positive The Matern order: 0.5, 1.5 or 2.5 (the default).
 ---@field sigma? mori.Positive The kernel's length scale. Left out it is tuned.
@@ -65,6 +65,15 @@ local function check(options, method, count)
   system.kernel(options, 1, 1)
 end
 
+---The trajectories to learn from: all but copies, unless that leaves none to hold out.
+---@param inputs mori.Array
+---@param values mori.Array
+---@return integer[]
+local function without_copies(inputs, values)
+  local twins, distinct = system.copies(inputs, values)
+  return #distinct > 1 and distinct or twins
+end
+
 ---@param values mori.Array [trajectory][time][channel], in random order.
 ---@param points integer
 ---@param options mori.forecast.Options
@@ -93,7 +102,8 @@ end
 ---@param options mori.forecast.Options
 local function fit_starts(model, data, options)
   local points = series.points(data, options.memory)
-  local values = data.values:take(system.shuffled(#data.values, options.seed or 0))
+  local values = data.values:take(without_copies(series.rows(data.values, 1, points), data.values))
+  values = values:take(system.shuffled(#values, options.seed or 0))
   if model.method ~= "step" then
     model.learned = from_starts(values, points, options)
     local steps = not model.method and steps_win(values, points, options, model.learned.clean.calibration.error)
@@ -117,7 +127,8 @@ local function fit_parameters(model, data, options)
     door.fail("there are %d parameter sets and %d trajectories; give one set for each.", #inputs, #data.values)
   end
   model.coding, model.points = coding, 0
-  model.learned = learned.fit(inputs, data.values, options, { space = space })
+  local kept = without_copies(inputs, data.values)
+  model.learned = learned.fit(inputs:take(kept), data.values:take(kept), options, { space = space })
 end
 
 ---@param model mori.forecast.Model

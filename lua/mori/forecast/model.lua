@@ -128,18 +128,18 @@ local function read_start(model, options)
 end
 
 ---@class mori.forecast.Predict
----@field start? mori.ArrayLike|mori.OperatorLike The first `memory` of one trajectory.
----For "transfer", any number of points, or just the initial state.
+---The first `memory` of one trajectory.
+---@field start? mori.ArrayLike|mori.OperatorLike For "transfer", any number of points, or just the initial state.
 ---@field times? mori.ArrayLike The times of the start, which is thinned to the model's step.
 ---@field parameters? table<string, number>|mori.ArrayLike In place of a start, for a model of parameters.
 ---@field to? number The last time. By default, that of the training series.
----@field tol? mori.Positive The forecast is not trusted if two standard deviations pass this.
----By default, what was usual in validation.
+---The forecast is not trusted if two standard deviations pass this.
+---@field tol? mori.Positive By default, what was usual in validation.
 
 ---@class mori.forecast.Forecast
 ---@field times mori.Array
----@field values mori.Array Shaped as a training trajectory, the start included.
----Density matrices are Hermitian, positive and of unit trace.
+---Shaped as a training trajectory, the start included.
+---@field values mori.Array Density matrices are Hermitian, positive and of unit trace.
 ---@field std mori.Array The standard deviation of each value; over the start, its noise.
 ---@field noise number The noise found in the start, to a factor of 1.5; 0 if the training series had as much.
 ---@field trusted boolean

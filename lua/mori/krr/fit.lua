@@ -34,16 +34,16 @@ local Fit = door.class("mori.krr.Fit", { version = 1 })
 ---@field x mori.ArrayLike Inputs, [row][input], or [row] for a single input.
 ---@field y mori.ArrayLike Outputs, [row] or [row][output].
 ---@field kernel? mori.krr.KernelName Default "gaussian".
----@field sigma? mori.Positive|mori.ArrayLike|"each" The length scale, or one for each input.
----Left out it is tuned; "each" tunes one for each input.
+---The length scale, or one for each input.
+---@field sigma? mori.Positive|mori.ArrayLike|"each" Left out it is tuned; "each" tunes one for each input.
 ---@field ridge? mori.NonNegative Added to the kernel's diagonal. Left out it is tuned.
 ---@field nu? mori.Positive The Matern order: 0.5, 1.5 or 2.5 (the default).
 ---@field period? mori.Positive|mori.ArrayLike Of the periodic kernel. Left out it is tuned.
 ---@field weights? mori.ArrayLike One for each row; a row's ridge is divided by it.
 ---@field groups? mori.ArrayLike A number for each row. Tuning holds out rows of equal number together.
 ---@field solver? "auto"|"exact"|"lowrank" By default, exact up to 20,000 rows.
----@field tol? mori.Positive The `residual` that a low-rank fit must reach.
----Default ridge / 100, kept from 1e-12 to 1e-6.
+---The `residual` that a low-rank fit must reach.
+---@field tol? mori.Positive Default ridge / 100, kept from 1e-12 to 1e-6.
 ---@field rank? mori.Count Accept a low-rank fit of at most this many centres, even if it misses `tol`.
 ---@field seed? mori.Seed For the choice of centres and of the rows to tune on.
 

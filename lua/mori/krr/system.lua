@@ -1,6 +1,8 @@
 local door = require "mori.door"
+local files = require "mori.native.files"
 local mori = require "mori"
 local native = require "mori.native.krr"
+local packing = require "mori.native.packing"
 
 ---Between a fit's options and the native solver.
 local system = {}
@@ -67,6 +69,21 @@ end
 function system.held_out(kernel, data, ridge)
   local handle <close> = native.new(kernel, { x = data.x, y = data.y, weights = data.weights, solver = "exact" })
   return native.solve(handle, ridge) and (native.cross_validate(handle, data.groups))
+end
+
+---Finds the copies among some cases. Left out by itself, a copy would be predicted from its twin.
+---@param x mori.Array
+---@param y mori.Array
+---@return integer[] twins For each case, the first that has its x and y.
+---@return integer[] distinct The cases that are the first of their kind.
+function system.copies(x, y)
+  local first, twins, distinct = {}, {}, {}
+  for i = 1, #x do
+    local key = files.hash(packing.pack(x[i]) .. packing.pack(y[i]))
+    first[key] = first[key] or i
+    twins[i], distinct[#distinct + 1] = first[key], first[key] == i and i or nil
+  end
+  return twins, distinct
 end
 
 ---The indices up to `count`, shuffled, cut to at most `most`.

@@ -17,17 +17,17 @@ local SIGMA, RIDGE, FREQUENCY = 1, 2, 3
 
 ---@alias mori.krr.Data { x: mori.Array, y: mori.Array, weights?: mori.Array, groups?: mori.Array }
 
+---The rows to cross-validate. Unless the user has groups, copies of a row make one.
 ---@param data mori.krr.Data
 ---@param seed integer
 ---@return mori.krr.Data
 local function sample(data, seed)
-  if #data.x <= SAMPLE then
-    return data
-  end
-  local rows, some = system.shuffled(#data.x, seed, SAMPLE), {}
+  local rows, some = #data.x > SAMPLE and system.shuffled(#data.x, seed, SAMPLE), {}
   for name, values in pairs(data) do
-    some[name] = values:take(rows)
+    some[name] = rows and values:take(rows) or values
   end
+  local twins, distinct = system.copies(some.x, some.y)
+  some.groups = some.groups or #distinct > 1 and #distinct < #twins and mori.array(twins) or nil
   return some
 end
 

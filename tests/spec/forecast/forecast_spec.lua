@@ -109,6 +109,12 @@ describe("a forecast from a start", function()
     assert.is_true(moved:validate{ series = 1e4 + 1024 * unseen }.mae < 1024 * 1e-5)
   end)
 
+  it("learns nothing from copies of its trajectories", function()
+    local twice = forecast.fit{ series = mori.concat{ training, training }, dt = 0.2, memory = 3, method = "direct" }
+    near(twice:predict{ start = start }.values, direct:predict{ start = start }.values, 1e-9)
+    near(twice.error / direct.error, 1, 1e-3)
+  end)
+
   it("handles channels, a constant among them", function()
     local function channels(rows) return mori.stack({ rows, rows * rows, 0 * rows + 2 }, { axis = 3 }) end
     for _, method in ipairs{ "direct", "step" } do

@@ -127,6 +127,13 @@ describe("mori.krr.fit", function()
     end
   end)
 
+  it("does not tune for the noise in rows that appear twice", function()
+    local t = mori.linspace(0, 3, 60)
+    local noisy = mori.sin(t) + 0.05 * mori.random.normal{ shape = 60, seed = 1 }
+    local fit = mori.krr.fit{ x = mori.concat{ t, t }, y = mori.concat{ noisy, noisy } }
+    near(fit:predict(t + 0.025), mori.sin(t + 0.025), 0.06)
+  end)
+
   it("tunes what is left out", function()
     local inputs, fresh = uniform{ 150, 3 }, uniform{ 50, 3 }
     near(mori.krr.fit{ x = inputs, y = smooth(inputs) }:predict(fresh), smooth(fresh), 5e-3)
