@@ -23,8 +23,10 @@ function slab.of(slice, shape)
     local single = type(range) == "number"
     local first, last, step = table.unpack(single and { range, range } or range --[[@as integer[] ]], 1, 3)
     first, last, step = first or 1, last or extent, step or 1
-    if last > extent or (first > last and extent > 0) then
-      door.fail("slice asks for %d to %d of axis %d, which runs from 1 to %d.", first, last, axis, extent)
+    local asked = ("%d to %d in steps of %d"):format(first, last, step)
+    first, last = first < 0 and extent + 1 + first or first, last < 0 and extent + 1 + last or last
+    if first < 1 or step < 1 or last > extent or (first > last and extent > 0) then
+      door.fail("slice asks for %s of axis %d, which runs from 1 to %d.", asked, axis, extent)
     end
     found.start[axis], found.step[axis], found.count[axis] = first - 1, step, math.max(0, (last - first) // step + 1)
     found.shape[#found.shape + 1] = not single and found.count[axis] or nil

@@ -59,7 +59,8 @@ end
 ---@class mori.io.Load
 ---@field dataset? string For HDF5: the path of the one dataset or group to read.
 ---@field attribute? string For HDF5: read this attribute of it instead.
----@field slice? (mori.Index|mori.Index[])[] For HDF5 and .npy: an index, `{ first, last, step }` or `{}` for each axis.
+---For HDF5 and .npy: an index, `{ first, last, step }` or `{}` for each axis.
+---@field slice? (integer|integer[])[] Negative indices count from the end.
 ---@field functions? table<string|integer, function> Your own functions that a saved object held, by their field names.
 ---@field separator? ","|";"|"\t"|"|"|":"|" " For text. A space stands for any white space. Found by default.
 ---@field decimal? "."|"," For text: the decimal mark. The other may then set off thousands. Found by default.

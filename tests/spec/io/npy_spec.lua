@@ -41,7 +41,10 @@ describe("a .npy file", function()
     assert.same({ 2, 6 }, mori.load(path, { slice = { 2, { 1, 3, 2 } } }):totable())
     assert.equal(4, mori.load(path, { slice = { 2, 2 } }))
     assert.matches("shape %(2, 3%), in Fortran order", mori.describe(path))
-    support.fails(function() mori.load(path, { slice = { 3 } }) end, "runs from 1 to 2")
+    assert.same({ 4, 6 }, mori.load(path, { slice = { -1, { -2, -1 } } }):totable())
+    for _, outside in ipairs { 3, 0, -3, { 1, 2, 0 }, { math.mininteger, 1 } } do
+      support.fails(function() mori.load(path, { slice = { outside } }) end, "runs from 1 to 2")
+    end
     support.fails(function() mori.load(path, { slice = { 1, 1, 1 } }) end, "has 2 axes")
     local record = load("[('t', '<f4'), ('', '|V2'), ('n', '>i2')]", "False", "2,",
       string.pack("<fxx>i2<fxx>i2", 0.5, 1, 1.5, 2))
