@@ -4,6 +4,7 @@ local door = require "mori.door"
 local mori = require "mori"
 local series = require "mori.series"
 local system = require "mori.langevin.several.system"
+local tables = require "mori.io.table"
 
 local rotator = {}
 
@@ -18,7 +19,8 @@ local REPLICAS, MOST_SIMULATED = 2, 1 << 23
 function rotator.parameters(time)
   return {
     { "file", nil, "A table of measured angles. Without it, a simulated stand-in is used.", type = "string" },
-    { "column", nil, "The column of the angles, by name or number. By default, the last.", type = "string|mori.Index" },
+    { "column", nil, "The column of the angles, by name or number, if there is a choice.",
+      type = "string|mori.Index" },
     { "time_column", nil, "The column of the times, if dt is not given.", type = "string|mori.Index" },
     { "dt", nil, "The time between the samples of the file.", type = "mori.Positive" },
     { "period", nil, "A whole turn, if the angles of the file are wrapped.", type = "mori.Positive" },
@@ -26,18 +28,37 @@ function rotator.parameters(time)
   }
 end
 
+---The one column of numbers beside the times.
+---@param loaded mori.Table
+---@param time_column? string|integer
+---@return integer
+local function only_column(loaded, time_column)
+  local width, others = loaded.data.shape[2], {}
+  local time = time_column and tables.find_column(loaded.names, width, time_column)
+  for column = 1, width do
+    others[#others + 1] = column ~= time and not loaded.text[column] and column or nil
+  end
+  if #others ~= 1 then
+    door.fail("%d columns could be the angles in the %s. Give column.", #others, tostring(loaded))
+  end
+  return others[1]
+end
+
 ---@param p table
 ---@return mori.Series
 local function measured(p)
   local loaded = mori.load(p.file)
-  if type(loaded) ~= "table" then
+  if type(loaded) ~= "table" and (p.column or p.time_column) then
+    door.fail("%s is an array, [time] or [track][time], and has no columns to choose. Give dt alone.", p.file)
+  elseif type(loaded) ~= "table" then
     return series.read{ series = loaded, dt = p.dt, period = p.period }
   elseif not loaded.column then
     door.fail("%s is not a table of columns or an array. Give a text or .npy file.", p.file)
   elseif not (p.dt or p.time_column) then
     door.fail("the sampling of %s is not known. Give dt, or time_column.", p.file)
   end
-  return series.read{ series = loaded:column(p.column or loaded.data.shape[2]), dt = p.dt, period = p.period,
+  local angles = loaded:column(p.column or only_column(loaded, p.time_column))
+  return series.read{ series = angles, dt = p.dt, period = p.period,
     times = p.time_column and loaded:column(p.time_column) }
 end
 

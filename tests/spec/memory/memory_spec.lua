@@ -129,11 +129,12 @@ describe("the granular rotator", function()
     near(1 / 0.05, result.model.friction, 3 * result.model.errors.drift.v[3])
 
     local file, paths = support.scratch() .. "/angles.csv", result.model:simulate{ time = 30, seed = 1 }
-    mori.save(file, { t = paths.times, theta = paths.x % 1 })
+    mori.save(file, { t = paths.times, angle = paths.x % 1 })
     result = mori.recipes.rotator_dilute{ file = file, time_column = "t", period = 1, quiet = true }
     assert.is_false(result.simulated)
     near(0.05, result.tau, 0.012)
     fails(function() mori.recipes.rotator_dilute{ file = file, quiet = true } end, "Give dt, or time_column")
+    fails(function() mori.recipes.rotator_dilute{ file = file, dt = 1, quiet = true } end, "2 columns could be")
   end)
 
   it("in the cold liquid needs the slow variable, which gives its spectrum above 2 Hz and its superdiffusion #slow",
