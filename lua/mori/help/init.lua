@@ -42,7 +42,8 @@ local function search(word)
     end
     ending[#ending + 1] = name:sub(-#wanted) == wanted and topic or nil
     mentioning[#mentioning + 1] = (name .. " " .. topic.doc):lower():find(word:lower(), 1, true) and topic
-    names[#names + 1] = topic.name:gsub("^mori%.", "")
+    local typed = topic.member or topic.class and topic.class.kind == "namespace"
+    names[#names + 1] = typed and topic.name:gsub("^mori%.", "") or nil
   end
   if #mentioning + #ending == 0 then
     door.fail("nothing is called %s or mentions it; %s", door.show(word), door.suggest(word:gsub("^mori%.", ""), names))

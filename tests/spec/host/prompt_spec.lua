@@ -101,6 +101,7 @@ describe("help", function()
     has(help "PNG, SVG", "mori.plot")
     has(help(print), "plain Lua function")
     support.fails(function() mori.help "heom.slove" end, "did you mean 'heom.solve'")
+    support.fails(function() mori.help "forcast" end, "did you mean 'forecast'")
   end)
 
   it("has something to say about every public function", function()
