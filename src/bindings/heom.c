@@ -248,9 +248,11 @@ static int negativity(lua_State *L) {
 
 static int tabulate(lua_State *L) {
   const mori_array *breaks = mori_lua_dense(L, 2, MORI_REAL, 1, "breaks");
+  const mori_array *probes = mori_lua_dense(L, 3, MORI_REAL, 1, "probes");
   const mori_pulse_plan plan = {.breaks = breaks->data,
                                 .break_count = breaks->shape[0],
-                                .probes = (size_t)luaL_checkinteger(L, 3),
+                                .probes = probes->data,
+                                .probe_count = probes->shape[0],
                                 .tol = luaL_checknumber(L, 4)};
   const mori_function f = mori_lua_function(L, 1, "a drive");
   void **slot = mori_lua_new_handle(L, &pieces_kind);

@@ -10,15 +10,20 @@ enum { TERMS = MORI_PIECE_TERMS, CHECKS = 5, POINTS = TERMS + CHECKS };
 
 /* Pieces shorter than this, relative to the times, hold nothing but a jump. */
 constexpr double SLIVER = 2e-13;
+/* A piece shorter than this share of the run may be noisier than tol, as its area is what counts.
+ */
+constexpr double BRIEF = 1e-5;
 
 typedef struct tabulation {
   mori_context *ctx;
   mori_function f;
   double tol;
-  double reach; /* the largest |t| */
+  double reach;      /* the largest |t| */
+  double span, peak; /* of the run, and the largest |f| at a probe */
   double cosine[TERMS][TERMS];
   size_t probes;
-  double spacing, *probe_times, *probe_values;
+  const double *probe_times;
+  double *probe_values;
   mori_pulse *pulse;
   size_t capacity;
 } tabulation;
@@ -86,13 +91,17 @@ static mori_status sample(const tabulation *table, size_t n, const double *times
 }
 
 static bool matches_probes(const tabulation *table, const mori_piece *piece, double allowed) {
-  if (table->probes == 0) {
-    return true;
+  size_t first = 0;
+  for (size_t end = table->probes; first < end;) {
+    const size_t middle = (first + end) / 2;
+    if (table->probe_times[middle] <= piece->from) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
   }
-  const double first = fmax(0, (piece->from - table->probe_times[0]) / table->spacing);
-  for (size_t i = (size_t)first; i < table->probes && table->probe_times[i] < piece->to; i++) {
-    const double t = table->probe_times[i];
-    if (t > piece->from && fabs(mori_piece_value(piece, t) - table->probe_values[i]) > allowed) {
+  for (size_t i = first; i < table->probes && table->probe_times[i] < piece->to; i++) {
+    if (fabs(mori_piece_value(piece, table->probe_times[i]) - table->probe_values[i]) > allowed) {
       return false;
     }
   }
@@ -129,7 +138,10 @@ static mori_status fit(const tabulation *table, mori_piece *piece, bool *fits) {
   interpolate(table, values, piece);
   /* Rounding of t, as well as of f, limits what can be asked. */
   const double noise = fabs(piece->series[0]) + variation(piece) * (1 + table->reach / length);
-  const double allowed = table->tol + 32 * DBL_EPSILON * noise;
+  /* The tail of a pulse may be a difference of terms as large as its peak. */
+  const double cancelled =
+      fmin(32 * DBL_EPSILON * table->peak, table->tol * BRIEF * table->span / length);
+  const double allowed = table->tol + 32 * DBL_EPSILON * noise + cancelled;
   *fits = true;
   for (int i = TERMS; i < POINTS && *fits; i++) {
     *fits = fabs(mori_piece_value(piece, times[i]) - values[i]) <= allowed;
@@ -241,6 +253,11 @@ static mori_status check_plan(mori_context *ctx, const mori_pulse_plan *plan) {
                        plan->breaks[i], plan->breaks[i - 1]);
     }
   }
+  for (size_t i = 1; i < plan->probe_count; i++) {
+    if (!(plan->probes[i] >= plan->probes[i - 1])) {
+      return mori_fail(ctx, MORI_INVALID, "the probes of a pulse must be in order.");
+    }
+  }
   return MORI_OK;
 }
 
@@ -249,7 +266,7 @@ static mori_status tabulate(tabulation *table, const mori_pulse_plan *plan) {
   const double to = plan->breaks[plan->break_count - 1];
   MORI_POOL(pool, table->ctx);
   table->reach = fmax(fabs(from), fabs(to));
-  table->probe_times = mori_take_raw(&pool, table->probes, sizeof(double));
+  table->span = to - from;
   table->probe_values = mori_take_raw(&pool, table->probes, sizeof(double));
   if (pool.failed) {
     return MORI_NO_MEMORY;
@@ -259,13 +276,12 @@ static mori_status tabulate(tabulation *table, const mori_pulse_plan *plan) {
       table->cosine[k][node] = cos(M_PI * k * (node + 0.5) / TERMS);
     }
   }
-  table->spacing = (to - from) / fmax(1, (double)table->probes);
-  for (size_t i = 0; i < table->probes; i++) {
-    /* An irrational offset keeps the probes off the round times at which people put edges. */
-    table->probe_times[i] = from + ((double)i + M_SQRT1_2) * table->spacing;
-  }
   MORI_TRY(sample(table, table->probes, table->probe_times, table->probe_values));
   MORI_TRY(check_repeatable(table));
+  for (size_t i = 0; i < table->probes; i++) {
+    const double size = fabs(table->probe_values[i]);
+    table->peak = size > table->peak ? size : table->peak;
+  }
   for (size_t i = 1; i < plan->break_count; i++) {
     MORI_TRY(cover(table, plan->breaks[i - 1], plan->breaks[i]));
   }
@@ -277,7 +293,12 @@ mori_status mori_pulse_tabulate(mori_context *ctx, mori_function f, const mori_p
                                 mori_pulse *pulse) {
   *pulse = (mori_pulse){0};
   MORI_TRY(check_plan(ctx, plan));
-  tabulation table = {.ctx = ctx, .f = f, .tol = plan->tol, .probes = plan->probes, .pulse = pulse};
+  tabulation table = {.ctx = ctx,
+                      .f = f,
+                      .tol = plan->tol,
+                      .probes = plan->probe_count,
+                      .probe_times = plan->probes,
+                      .pulse = pulse};
   const mori_status status = tabulate(&table, plan);
   if (status != MORI_OK) {
     mori_pulse_release(ctx, pulse);

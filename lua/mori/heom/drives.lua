@@ -2,17 +2,20 @@
 local door = require "mori.door"
 local mori = require "mori"
 local native = require "mori.native.heom"
+local scout = require "mori.heom.scout"
 
 local drives = {}
 
--- A function is looked at this often over the run, or this often between two times if that is more.
-local PROBES, PROBES_PER_TIME, MOST_PROBES = 1 << 16, 16, 1 << 24
+-- A function is looked at this often on each stretch that its code sets apart, and this often over the run.
+local PROBES_PER_STRETCH, PROBES = 3, 1 << 10
+-- If its code cannot be followed: this often over the run, or this often between two times if that is more.
+local BLIND_PROBES, PROBES_PER_TIME, MOST_PROBES = 1 << 16, 16, 1 << 24
 
 ---A term f(t) H1 of the Hamiltonian: `{ H1, f }`, or `{ H1, times = ..., values = ... }`.
 ---@class mori.heom.Drive
 ---@field [1] mori.OperatorLike A Hermitian operator.
 ---@field [2]? fun(t: number): number Its real amplitude. Jumps are found and stepped to exactly.
----@field breaks? mori.ArrayLike The edges or centres of any pulses of f shorter than 1/60,000 of the run.
+---@field breaks? mori.ArrayLike The edges or centres of very short pulses, if f gets them from C code.
 ---@field times? mori.ArrayLike In place of f, the times of samples. Beyond them the amplitude is zero.
 ---@field values? mori.ArrayLike The samples.
 ---@field interpolation? "cubic"|"linear"|"step" Between samples. Default "cubic", a spline.
@@ -73,6 +76,29 @@ local function sampled(drive, name, from, to)
   end, times:totable()
 end
 
+---Even times between each two edges. An irrational offset keeps them off the round times of jumps.
+---@param edges number[]
+---@param count integer
+---@return mori.Array
+local function spread(edges, count)
+  local all = mori.array(edges):reshape{ #edges, 1 }
+  local left, right = all:slice{ 1, #edges - 1 }, all:slice{ 2, #edges }
+  return (left + (right - left) * ((mori.range(0, count - 1) + math.sqrt(0.5)) / count)):flatten()
+end
+
+---The times at which a function is compared with its table.
+---@param f fun(t: number): number
+---@param from number
+---@param to number
+---@param outputs integer
+---@return mori.Array
+local function probes_for(f, from, to, outputs)
+  local edges, complete = scout.edges(f, from, to)
+  local count = complete and PROBES or math.min(math.max(BLIND_PROBES, PROBES_PER_TIME * outputs), MOST_PROBES)
+  local even = spread({ from, to }, count)
+  return #edges > 2 and mori.concat{ even, spread(edges, PROBES_PER_STRETCH) }:sort() or even
+end
+
 ---@class mori.heom.Tabulated
 ---@field H mori.Operator
 ---@field pieces mori.Array
@@ -90,11 +116,11 @@ function drives.tabulate(drive, name, times, tol)
   if (drive[2] ~= nil) == has_samples or drive[2] and (drive.times or drive.values or drive.interpolation) then
     door.fail("%s needs either a function, as { H1, f }, or samples, as { H1, times = ..., values = ... }.", name)
   end
-  local f, probes = drive[2], 0
+  local f, probes = drive[2], {}
   local known
   if f then
     known = mori.asarray(drive.breaks or {}):flatten():totable()
-    probes = math.min(math.max(PROBES, PROBES_PER_TIME * #times), MOST_PROBES)
+    probes = probes_for(f, from, to, #times)
   else
     f, known = sampled(drive, name, from, to)
   end

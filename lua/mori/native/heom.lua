@@ -73,7 +73,7 @@ function native.negativity(matrices) end
 ---A function as polynomial pieces, and a bound on the mean of its absolute value.
 ---@param f fun(t: number): number
 ---@param breaks mori.ArrayLike
----@param probes integer
+---@param probes mori.ArrayLike
 ---@param tol number
 ---@return mori.Array pieces
 ---@return number mean

@@ -22,8 +22,9 @@ typedef struct mori_pulse {
 typedef struct mori_pulse_plan {
   const double *breaks; /* increasing: the two ends, and between them any known edges or peaks */
   size_t break_count;
-  size_t probes; /* evenly spaced times at which the pieces are checked against the function */
-  double tol;    /* the largest error allowed */
+  const double *probes; /* times, in order, at which the pieces are checked against the function */
+  size_t probe_count;
+  double tol; /* the largest error allowed */
 } mori_pulse_plan;
 
 /* Tabulates f, and locates its jumps to rounding error. A feature is certain to be found only if it

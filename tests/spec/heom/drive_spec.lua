@@ -31,8 +31,47 @@ describe("a drive", function()
     near(math.cos(math.sqrt(math.pi)), final_sz({ [2] = gaussian }, 100), 1e-7)
   end)
 
-  it("is found from its breaks, however short", function()
-    local function spike(t) return math.exp(-((t - 0.7) / 1e-8) ^ 2) / 1e-8 end
+  local width, exp = 1e-4, math.exp
+  local train = { starts = { 12.3, 45.6, 78.9 } }
+  function train:at(t)
+    local sum = 0
+    for _, start in ipairs(self.starts) do
+      sum = sum + (t >= start and t < start + width and 1 / width or 0)
+    end
+    return sum
+  end
+  for name, case in pairs{
+    rectangle = { 1, function(t) return math.abs(t - 61.3) < width / 2 and 1 / width or 0 end },
+    Gaussian = { math.sqrt(math.pi), function(t) return exp(-((t - 47.1) / width) ^ 2) / width end },
+    sech = { math.pi, function(t) return 1 / mori.cosh((t - 47.1) / width) / width end },
+    triangle = { 1, function(t) return math.max(0, 1 - math.abs(t - 3.7) / width) / width end },
+    ["train from a table"] = { 3, function(t) return train:at(t) end },
+    ["periodic train"] = { 4, function(t) return (t + 7) % 25 < width and 1 / width or 0 end },
+    ["bump on a wave"] = {
+      math.sin(100) + 2,
+      function(t) return math.cos(t) + (mori.tanh((t - 9) / width) - mori.tanh((t - 9) / width - 1)) / width end,
+    },
+  } do
+    it("is found in its code at 1e-6 of the run: " .. name, function()
+      near(math.cos(case[1]), final_sz({ [2] = case[2] }, 100), 2e-7)
+    end)
+  end
+
+  it("never sees anything but numbers in its own variables", function()
+    local seen, latest = {}, 0
+    final_sz({ [2] = function(t)
+      seen[type(t)], seen.last, latest = true, t, math.max(latest, t)
+      return 1
+    end }, 1)
+    assert.is_nil(seen.table)
+    near(1, latest, 1e-9)
+  end)
+
+  it("whose code cannot be followed is probed, and found from its breaks however short", function()
+    local function opaque(t) return tonumber(("%a"):format(t)) end
+    local function pulse(t) return math.exp(-((opaque(t) - 0.7) / 2e-5) ^ 2) / 2e-5 end
+    near(math.cos(math.sqrt(math.pi)), final_sz({ [2] = pulse }, 1), 1e-6)
+    local function spike(t) return math.exp(-((opaque(t) - 0.7) / 1e-8) ^ 2) / 1e-8 end
     near(math.cos(math.sqrt(math.pi)), final_sz({ [2] = spike, breaks = { 0.7 } }, 1), 1e-6)
   end)
 
