@@ -8,6 +8,10 @@ enum { BINS = MORI_SPECTRUM_BINS };
 /* Roughly the most terms that a step can have. */
 constexpr int LONGEST_STEP = 1500;
 
+/* The estimated spectrum adds up frequencies that seldom add in full, so terms grow by about this
+ * share of what it predicts. Below a half, steps begin to fail and be repeated. */
+constexpr double OVERHANG_REACHED = 0.6;
+
 /* A bound on the rates of the Lindblad terms and white remainders. A commutator with a real
  * Hamiltonian has no diagonal, and one with a complex Hamiltonian none either. */
 static double local_decay(const mori_generator *generator) {
@@ -82,7 +86,7 @@ static void assess(const mori_spectrum *spectrum, double time, double digits, do
   }
   const double width = sqrt(square);
   const double height = sqrt(fmax(0, square - focus));
-  const double overhang = fmax(width - ellipse->width, DBL_MIN);
+  const double overhang = fmax(OVERHANG_REACHED * (width - ellipse->width), DBL_MIN);
   const double step = fmin(fmin(time, growth / overhang), LONGEST_STEP / (width / 10 + height));
   const double needed = digits + step * overhang;
   const double tail = sqrt(2 * needed * step * width) + cbrt(needed * needed * step * height);
