@@ -5,6 +5,7 @@ local equation = require "mori.langevin.single.equation"
 local estimate = require "mori.langevin.single.estimate"
 local extrapolation = require "mori.langevin.single.extrapolate"
 local grid = require "mori.langevin.single.grid"
+local lags = require "mori.langevin.lags"
 local score = require "mori.langevin.single.score"
 local series = require "mori.series"
 local sparse = require "mori.langevin.sparse"
@@ -136,7 +137,7 @@ function langevin.fit(options)
     return require("mori.langevin.several.fit").fit(options)
   end
   local s = study.new(options)
-  study.require_correlation(s)
+  lags.require_correlation(s.series, s.scales)
   local ansatz = ansatz_for(s, options)
   local method, at = estimate.likelihood, options.lags and s.ladder
   if options.method == "extrapolate" then

@@ -1,4 +1,5 @@
 ---The time scales of a series, and a ladder of lags that spans them. Lags and times are in samples.
+local door = require "mori.door"
 local mori = require "mori"
 local native = require "mori.native.langevin"
 
@@ -103,6 +104,19 @@ function lags.scales(series)
     lag = next_rung(lag, series)
   end
   return scales
+end
+
+---Refuses a series whose relaxation is over within one step, since any faster rate would fit it as well.
+---@param series mori.Series
+---@param scales? mori.langevin.Scales Its own, if they are known.
+---@param name? string Of the variable, if there are several.
+function lags.require_correlation(series, scales, name)
+  scales = scales or lags.scales(series)
+  if scales.correlated == 0 and #scales.ladder > 0 then
+    door.fail("successive samples%s show no positive correlation beyond chance (%.2f), so no rate can be measured: "
+      .. "the series is too short, or it relaxes within dt = %g. Give more samples, or closer ones.",
+      name and " of " .. name or "", scales.first_correlation, series.dt)
+  end
 end
 
 return lags

@@ -85,7 +85,21 @@ describe("a fit of two variables", function()
     assert.equal(0, fit.noise.x)
   end)
 
+  it("finds a diffusion that varies, and is rejected if that is held constant", function()
+    local p = langevin.simulate{ start = { x = 0, y = 0 },
+      drift = { x = { term(-1, "x"), term(1, "y") }, y = { term(-1, "y") } },
+      diffusion = { x = { { 0.3 }, term(0.3, "y", 2) }, y = 1 }, time = 200, sample = 0.1, replicas = 30, seed = 1 }
+    local options = { series = { x = p.x, y = p.y }, dt = 0.1, drift = "linear" }
+    local fit = langevin.fit(options)
+    recovers(fit, "diffusion", fit.coefficients.diffusion.x.x, fit.errors.diffusion.x.x, { ["1"] = 0.3, ["y^2"] = 0.3 })
+    assert.is_true(fit:validate().ok)
+    options.diffusion = "constant"
+    assert.matches("near y = %S+ the kicks of x", langevin.fit(options):validate().reason)
+  end)
+
   it("refuses what it cannot fit", function()
+    local white = { x = paths.x, y = mori.random.normal{ shape = paths.x.shape, seed = 1 } }
+    fails(function() langevin.fit{ series = white, dt = 1 } end, "samples of y show no positive correlation")
     local few = { x = paths.x[1]:slice{ 1, 30 }, y = paths.y[1]:slice{ 1, 30 } }
     fails(function() langevin.fit{ series = few, dt = 1 } end, "too few samples")
     fails(function() langevin.fit{ series = { x = paths.x, y = 2 * paths.x }, dt = 1 } end, "cannot be told apart")
@@ -124,6 +138,14 @@ describe("a second-order fit #slow", function()
     near({ 0.5, 0.02 }, { model.coefficients.diffusion.v.v[1], model.noise.x }, 0.02)
     assert.is_true(model:validate().ok)
     assert.is_false(langevin.fit{ series = x, dt = 0.2, order = 2, drift = "linear" }:validate().ok)
+  end)
+
+  it("does not take the roughness of its own stepper for measurement noise", function()
+    local x = langevin.simulate{ start = { x = 1, v = 0 }, diffusion = { v = 0.5 }, time = 20, sample = 0.02,
+      drift = { x = { term(1, "v") }, v = { term(-1, "x", 3), term(-1, "v") } }, dt = 0.001, replicas = 64, seed = 1 }.x
+    local model = langevin.fit{ series = blurred(x, 5e-4, 0, 2), dt = 0.02, order = 2, drift = "cubic", sparse = true }
+    near(5e-4, model.noise.x, 4 * model.noise_error.x)
+    assert.is_true(model.noise_error.x < 1e-5)
   end)
 
   it("takes a longer lag where noise swamps the differences, and leaves a free particle free", function()

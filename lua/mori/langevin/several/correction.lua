@@ -110,6 +110,22 @@ local function rows_at(work, axes, place)
   return rows
 end
 
+---Short paths of a model from these states, sampled and blurred as the data were.
+---@param model mori.langevin.System
+---@param sample mori.langevin.Sample
+---@param starts mori.langevin.State
+---@param seed integer
+---@return mori.langevin.Sample
+function correction.imitate(model, sample, starts, seed)
+  local variables, step = system.record(model,
+    { start = system.within_bounds(model, starts), time = PATH_LENGTH * sample.h, sample = sample.h, seed = seed })
+  for i, x in ipairs(variables) do
+    variables[i] = series.samples{ series = x, dt = sample.h, period = sample.variables[i].period }
+  end
+  return { variables = variables, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads,
+    step = step }
+end
+
 ---What the regression found in the data, less what it finds in paths of an estimate, in standard errors.
 ---@param work mori.langevin.Work
 ---@param axes mori.langevin.Axes[]
@@ -118,15 +134,8 @@ end
 local function discrepancy(work, axes, place)
   local sample, rows = work.sample, rows_at(work, axes, place)
   local model = correction.system(work, rows, sample.h)
-  local paths = system.record(model,
-    { start = system.within_bounds(model, work.starts), time = PATH_LENGTH * sample.h, sample = sample.h, seed = 1 })
-  local variables = {}
-  for i, x in ipairs(paths) do
-    variables[i] = series.samples{ series = x, dt = sample.h, period = sample.variables[i].period }
-  end
-  local echo = assert(regression.fit(work.problem,
-    { variables = variables, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads },
-      work.found.guess)).rows
+  local echo = assert(regression.fit(work.problem, correction.imitate(model, sample, work.starts, 1),
+    work.found.guess)).rows
   -- A variance below zero is simulated as none.
   echo.noise = echo.noise + mori.minimum(rows.noise, 0)
   local gap = mori.zeros(#place)

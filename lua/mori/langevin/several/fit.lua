@@ -5,6 +5,7 @@
 local basis = require "mori.langevin.basis"
 local correction = require "mori.langevin.several.correction"
 local door = require "mori.door"
+local lags = require "mori.langevin.lags"
 local library = require "mori.langevin.several.library"
 local regression = require "mori.langevin.several.regression"
 local selection = require "mori.langevin.several.selection"
@@ -23,7 +24,7 @@ local several = {}
 ---A lag will do if noise is less than QUIET of the residuals and their memory less than WHITE. Longer
 ---lags are tried for as long as the state persists over one by more than WEAK.
 local QUIET, WHITE, WEAK = 0.6, 0.03, 0.55
-local STORED_STARTS = 512
+local FEWEST_SAMPLES, STORED_STARTS = 50, 512
 ---What a drift is selected from, by the number of variables and velocities.
 local USUAL_DRIFT = { "quintic", "quintic", "cubic", "cubic" }
 
@@ -160,13 +161,22 @@ end
 function several.fit(options)
   refuse_unused(options)
   local variables, names = several.read(options)
+  for i, s in ipairs(variables) do
+    if s.count < FEWEST_SAMPLES then
+      door.fail("too few samples: %s has %d. Give at least %d.", names[i], s.count, FEWEST_SAMPLES)
+    end
+    lags.require_correlation(s, nil, #names > 1 and names[i] or nil)
+  end
   local usual = USUAL_DRIFT[#names * (options.order or 1)]
   local forms = { order = options.order, noise = options.noise, drift = options.drift or usual or "linear",
-    diffusion = options.diffusion or options.sparse and "quadratic" or "constant" }
+    diffusion = options.diffusion or (options.sparse or options.sparse == nil and usual) and "quadratic"
+      or "constant" }
   local lag = options.lags and math.min(options.lags[1], variables[1].longest)
     or choose_lag(pose(variables, names, forms), variables)
-  local work = attempt(variables, names, forms, lag,
-    { drift = options.sparse or options.sparse == nil and not options.drift, diffusion = options.sparse })
+  local function selected(part)
+    return options.sparse or options.sparse == nil and not options[part]
+  end
+  local work = attempt(variables, names, forms, lag, { drift = selected "drift", diffusion = selected "diffusion" })
 
   local least = not work.settled and correction.distance(work, work.rows)
   for _, other in ipairs(least and other_forms(options, usual ~= nil) or {}) do

@@ -44,6 +44,16 @@ local COVARIANCES = {
   { motion = { 4 / 3, 1 / 3, 1 / 3 }, noise = { 6, -4, -3 } },
 }
 
+---A step dt of the stepper moves a position by the velocity amid it, which scatters it by D dt^3 / 3 more than
+---the equation does. That random walk would pass for measurement noise, unless it is counted as motion.
+---@param order 1|2
+---@param step? number As a share of h.
+---@return number[]
+local function motion_covariances(order, step)
+  local m, walk = COVARIANCES[order].motion, order == 2 and (step or 0) ^ 2 / 3 or 0
+  return { m[1] + 2 * walk, m[2] - walk, m[3] - walk }
+end
+
 ---Weights that fall off for outlying states, lest a few of those decide the fit.
 ---@param problem mori.langevin.Problem
 ---@param sample mori.langevin.Sample
@@ -93,15 +103,16 @@ end
 
 ---Tells the diffusion from the measurement noise by how successive residuals are correlated.
 ---@param problem mori.langevin.Problem
----@param h number
+---@param sample mori.langevin.Sample
 ---@param now mori.Array
 ---@param later mori.Array
 ---@return mori.Array diffusion [row][window]
 ---@return mori.Array noise
 ---@return mori.Array[] shared
-local function local_scatter(problem, h, now, later)
+local function local_scatter(problem, sample, now, later)
+  local h = sample.h
   local n, count, unit = #now, now.shape[2], h ^ (2 * problem.order)
-  local m, s = COVARIANCES[problem.order].motion, COVARIANCES[problem.order].noise
+  local m, s = motion_covariances(problem.order, sample.step), COVARIANCES[problem.order].noise
   local determinant = 2 * (m[1] * s[2] - m[2] * s[1])
   local diffusion, noise, shared = mori.zeros{ n * (n + 1) // 2, count }, mori.zeros{ n, count }, {}
   for i = 1, n do
@@ -139,7 +150,7 @@ local function relations(problem, sample, chunk, guess)
     drift.slopes[j], before[name] = (moved - drift.Z) / step, x
   end
   local terms, left = problem.libraries.diffusion, residuals(chunk, X, guess)
-  local diffusion, noise, shared = local_scatter(problem, sample.h, left[1], left[2])
+  local diffusion, noise, shared = local_scatter(problem, sample, left[1], left[2])
   drift.shared = shared
   return {
     drift = drift,
@@ -223,7 +234,7 @@ end
 ---@param some? boolean
 ---@return mori.langevin.Regression?
 function regression.first(problem, sample, some)
-  local rough = regression.fit(problem, sample, nil, some)
+  local rough = regression.fit(problem, sample, nil, true) or not some and regression.fit(problem, sample) or nil
   return rough and regression.fit(problem, sample, rough.rows.drift, some)
 end
 
@@ -272,6 +283,21 @@ function regression.covariances(problem, sample, found)
     scatter[part] = mori.stack(rows)
   end
   return scatter
+end
+
+---The residuals of a drift over one lag, with the state before each, for some of the windows.
+---@param problem mori.langevin.Problem
+---@param sample mori.langevin.Sample
+---@param drift mori.Array
+---@return fun(): mori.Array?, mori.langevin.State? iterator The residuals are [variable][window].
+function regression.residuals(problem, sample, drift)
+  local chunks = windows.chunks(problem, sample, 2, true)
+  return function()
+    local chunk = chunks()
+    if chunk then
+      return residuals(chunk, drift_terms(problem, chunk, 2), drift)[problem.order], chunk.before
+    end
+  end
 end
 
 ---What speaks for and against a lag. Each figure is that of the worst variable.

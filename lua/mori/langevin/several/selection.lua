@@ -8,8 +8,8 @@ local sparse = require "mori.langevin.sparse"
 
 local selection = {}
 
----The state turns through about this angle in a step of a simulation.
-local TURN_A_STEP = 0.08
+---The state turns through about this angle in a step of a simulation, and a lag takes at least so many.
+local TURN_A_STEP, FEWEST_STEPS = 0.08, 2
 
 ---Where a rough polynomial is so wild that it adds to the residuals, its linear part serves better.
 ---@param problem mori.langevin.Problem
@@ -44,7 +44,7 @@ local function regress(work)
   if not work.step then
     local seen = regression.diagnose(problem, sample, work.rows.drift)
     local turn = math.sqrt(2 * math.min(1 - (seen and seen.persistence or 0), 1))
-    work.step = sample.h / (turn > 0 and math.ceil(turn / TURN_A_STEP) or 1)
+    work.step = sample.h / (turn > 0 and math.max(math.ceil(turn / TURN_A_STEP), FEWEST_STEPS) or FEWEST_STEPS)
   end
 end
 
@@ -71,43 +71,45 @@ local function prune(work, parts)
   return dropped
 end
 
----Takes the terms that no variable's drift keeps out of the library, so that they cost no more time.
+---Takes the terms that no row keeps out of a library, so that they cost no more time.
 ---@param problem mori.langevin.Problem
-local function shrink(problem)
+---@param part mori.langevin.Part
+local function shrink(problem, part)
   local entries, used, place = {}, { true }, {}
-  for _, kept in ipairs(problem.kept.drift) do
+  for _, kept in ipairs(problem.kept[part]) do
     for _, k in ipairs(kept) do
       used[k] = true
     end
   end
-  for k, entry in ipairs(problem.libraries.drift) do
+  for k, entry in ipairs(problem.libraries[part]) do
     entries[#entries + 1] = used[k] and entry or nil
     place[k] = #entries
   end
-  for _, kept in ipairs(problem.kept.drift) do
+  for _, kept in ipairs(problem.kept[part]) do
     for position, k in ipairs(kept) do
       kept[position] = place[k]
     end
   end
-  problem.libraries.drift = entries
+  problem.libraries[part] = entries
 end
 
 ---Puts those terms back, with coefficients of zero.
 ---@param work mori.langevin.Work
+---@param part mori.langevin.Part
 ---@param all mori.langevin.Entry[]
-local function restore(work, all)
-  local entries, covariances = work.problem.libraries.drift, {}
+local function restore(work, part, all)
+  local entries, covariances = work.problem.libraries[part], {}
   local spread = mori.zeros{ #entries, #all }
   for i, entry in ipairs(entries) do
     for k = 1, #all do
       spread[i][k] = all[k] == entry and 1 or 0
     end
   end
-  for row, covariance in ipairs(work.covariances.drift) do
+  for row, covariance in ipairs(work.covariances[part]) do
     covariances[row] = spread:transpose():matmul(covariance):matmul(spread)
   end
-  work.rows.drift, work.covariances.drift = work.rows.drift:matmul(spread), mori.stack(covariances)
-  work.problem.libraries.drift = all
+  work.rows[part], work.covariances[part] = work.rows[part]:matmul(spread), mori.stack(covariances)
+  work.problem.libraries[part] = all
 end
 
 ---Fits, and drops terms until all that are left are needed. That rests on the errors, which hold only
@@ -117,18 +119,21 @@ end
 ---@param parts table<mori.langevin.Part, boolean> Those to select from.
 ---@return mori.langevin.Work
 function selection.fit(problem, sample, parts)
-  local work, all = { problem = problem, sample = sample } --[[@as any]], problem.libraries.drift
+  local work = { problem = problem, sample = sample } --[[@as any]]
+  local drift, diffusion = problem.libraries.drift, problem.libraries.diffusion
   regress(work)
   local dropped = prune(work, parts)
   repeat
     if dropped then
-      shrink(problem)
+      shrink(problem, "drift")
+      shrink(problem, "diffusion")
       regress(work)
     end
     correction.apply(work)
     dropped = work.settled and prune(work, parts)
   until not dropped
-  restore(work, all)
+  restore(work, "drift", drift)
+  restore(work, "diffusion", diffusion)
   return work
 end
 

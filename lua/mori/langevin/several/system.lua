@@ -254,7 +254,8 @@ end
 ---What the experiment would have recorded: the measured variables, with their noise.
 ---@param model mori.langevin.System
 ---@param run { time: number, sample: number, start: table?, replicas: integer?, seed: integer }
----@return mori.Array[]
+---@return mori.Array[] records
+---@return number? step Of the stepper, as a share of `sample`; nil if the paths are exact.
 function system.record(model, run)
   local paths, records = run_paths(model, run), {}
   for i, name in ipairs(model.measured) do
@@ -264,7 +265,7 @@ function system.record(model, run)
     end
     records[i] = shaped(model, x)
   end
-  return records
+  return records, paths.dt < run.sample and paths.dt / run.sample or nil
 end
 
 ---@class mori.langevin.RerunSystem

@@ -2,6 +2,7 @@
 local checks = require "mori.langevin.checks"
 local door = require "mori.door"
 local evidence = require "mori.langevin.checks.evidence"
+local kicks = require "mori.langevin.several.kicks"
 local library = require "mori.langevin.several.library"
 local mori = require "mori"
 local native = require "mori.native.series"
@@ -249,8 +250,9 @@ local function new_trial(model, options)
 end
 
 ---Compares the equation with data: the stationarity, density and autocorrelation of each measured
----variable and velocity, their cross-correlations, and their mean square displacements. A check fails
----only if a discrepancy is large as well as significant, and the gravest of each kind is reported.
+---variable and velocity, their cross-correlations, their mean square displacements, and the size of the
+---kicks across the range. A check fails only if a discrepancy is large as well as significant, and the
+---gravest of each kind is reported.
 ---@param options? mori.langevin.ValidateSystem
 ---@return mori.langevin.Verdict
 function System:validate(options)
@@ -277,5 +279,6 @@ function System:validate(options)
     end
     keep(check_displacement(trial, i), name)
   end
+  list[#list + 1] = not self.settle and kicks.check(self, trial.variables, trial.lag, trial.seed + 1) or nil
   return verdict.new(list)
 end

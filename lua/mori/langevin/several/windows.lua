@@ -14,6 +14,7 @@ local windows = {}
 ---@field h number The same as a time.
 ---@field centres table<string, number> The mean of each variable and velocity.
 ---@field spreads table<string, number> Their standard deviations.
+---@field step? number Of the stepper, as a share of h, if it made these series.
 
 ---@class mori.langevin.Chunk
 ---@field count integer Of windows.

@@ -81,16 +81,6 @@ function study.new(options, g)
   }
 end
 
----Refuses a series whose relaxation is over within one step, since any faster rate would fit it as well.
----@param s mori.langevin.Study
-function study.require_correlation(s)
-  if s.scales.correlated == 0 then
-    door.fail("successive samples show no positive correlation (%.2f), so no rate can be measured: the series "
-      .. "is too short, or it relaxes within dt = %g. Give more samples, or closer ones.",
-      s.scales.first_correlation, s.series.dt)
-  end
-end
-
 ---The force, if there is one, as it acts when the drift is this; by default, none.
 ---@param s mori.langevin.Study
 ---@param drift? mori.langevin.Curve
