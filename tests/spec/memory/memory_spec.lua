@@ -81,7 +81,19 @@ describe("an equation with memory", function()
     assert.matches("memory kernel", file:read "a")
   end)
 
+  it("has error bars as large as chance makes them, and that allow for faint noise", function()
+    local x = langevin.simulate{ start = 0, drift = { { -1, { power = 1 } } }, diffusion = 1, time = 2e4, sample = 0.1,
+      seed = 1 }.x
+    local model = langevin.memory{ series = blurred(x, 0.05), dt = 0.1, hidden = 0 }
+    near(1, model.coefficients.diffusion.x.x[1], 2 * model.errors.diffusion.x.x[1])
+    local walk = langevin.memory{ series = mori.random.normal{ shape = 20000, seed = 1 }:cumsum(), dt = 1, hidden = 0 }
+    near(0, walk.friction, 5 * walk.errors.drift.x[2])
+  end)
+
   it("refuses what it cannot fit", function()
+    local white = mori.random.normal{ shape = 20000, seed = 1 }
+    fails(function() langevin.memory{ series = white, dt = 1 } end, "no positive correlation")
+    fails(function() langevin.memory{ series = white:cumsum(), dt = 1, order = 2 } end, "velocity relaxes within")
     fails(function() langevin.memory{ series = paths.v[1]:slice{ 1, 40 }, dt = dt } end, "too few samples")
     fails(function() langevin.memory{ series = paths.v, dt = dt, hidden = 13 } end, "too many")
     fails(function() langevin.memory{ series = paths.x % 1, dt = dt, period = 1 } end, "order = 2")

@@ -2,6 +2,7 @@
 local basis = require "mori.langevin.basis"
 local displacement = require "mori.langevin.hidden.displacement"
 local door = require "mori.door"
+local lags = require "mori.langevin.lags"
 local library = require "mori.langevin.several.library"
 local mori = require "mori"
 local series = require "mori.series"
@@ -61,7 +62,18 @@ function embedding.read(options)
   local record = { series = s:unwrapped(), period = s.period, order = order }
   record.centre, record.centres = centres(s, order)
   record.curve = displacement.measure(embedding.steady(record), math.huge)
+  lags.require_correlation(record.series)
   return record
+end
+
+---The variance of the series with each group of the data left out.
+---@param record mori.langevin.Record
+---@return mori.Array
+function embedding.variances(record)
+  local s = record.series
+  local sums, pairs = stochastic.correlate(s, s.mean, s, s.mean, 1, displacement.GROUPS)
+  sums, pairs = sums:slice({}, 1), pairs:slice({}, 1)
+  return (sums:sum() - sums) / (pairs:sum() - pairs) - (record.centres - s.mean) ^ 2
 end
 
 ---The series less its steady velocity.
@@ -116,6 +128,7 @@ end
 ---@field velocities table<string, string>
 ---@field centred table<string, boolean> Those that vary about the record's centre; the rest vary about 0.
 ---@field fit fun(group?: integer): mori.langevin.Linear With a group of the data left out, or none.
+---@field rival? mori.langevin.Linear Another fit that may be the true one. The errors allow for its distance.
 
 ---@param record mori.langevin.Record
 ---@param form mori.langevin.Embedding
@@ -132,14 +145,17 @@ function embedding.system(record, form)
   local layout = { state = state, names = { form.variables[1] }, moved = moved, velocities = form.velocities,
     libraries = { drift = library.chosen("linear", state, "drift"), diffusion = library.CONSTANT } }
 
-  local resampled, covariances = {}, {}
+  local resampled, covariances, offsets = {}, {}, centred * record.centre - origins
+  local rows = as_rows(form.fit(), offsets)
+  local rival = form.rival and as_rows(form.rival, offsets) or rows
   for group, centre in ipairs(record.centres) do
     resampled[group] = as_rows(form.fit(group), centred * centre - origins)
   end
   for part in pairs(resampled[1]) do
-    covariances[part] = jackknife(resampled, part)
+    local gap = rival[part] - rows[part]
+    covariances[part] = jackknife(resampled, part) + gap:reshape{ #gap, -1, 1 } * gap:reshape{ #gap, 1, -1 }
   end
-  local model = system.new(layout, as_rows(form.fit(), centred * record.centre - origins), covariances, s.dt)
+  local model = system.new(layout, rows, covariances, s.dt)
   model.starts, model.settle, model.samples = starts, embedding.settling(record) * s.dt, s.count
   model.lags, model.period, system.data[model] = { math.floor(record.curve.lags[1]) }, record.period, { s }
   return model

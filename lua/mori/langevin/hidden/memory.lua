@@ -52,6 +52,7 @@ local function target_of(record, g, noise)
     curve = { lags = curve.lags, errors = curve.errors, values = twice * shape.latent_loss(g, curve.values / twice),
       resampled = twice * shape.latent_loss(g, curve.resampled / twice) },
     order = record.order, variance = record.order == 1 and record.series.variance or nil,
+    variances = record.order == 1 and embedding.variances(record) or nil,
     noise = noise and noise ^ 2 or "free",
   }
 end
@@ -147,7 +148,18 @@ function langevin.memory(options)
   local record = embedding.read(options)
   local g, dt, order = shape_of(record), record.series.dt, record.order
   local target = target_of(record, g, options.noise)
-  local found = modes.without_faint_noise(target, search(target, options.hidden))
+  local function linear(process)
+    local rates, variance = embed(process, order, dt)
+    return { A = mori.concat({ mori.zeros{ #rates, order - 1 }, rates }, { axis = 2 }),
+      D = -variance / 2 * (rates + rates:transpose()), noise = process.noise }
+  end
+  local found = search(target, options.hidden)
+  local with_noise = linear(modes.process(target, found))
+  found = modes.without_faint_noise(target, found)
+  if not modes.resolved(target, found) then
+    door.fail("the %s relaxes within dt = %g, so no rate can be measured. Give closer samples%s.",
+      order == 1 and "series" or "velocity", dt, order == 1 and "" or ", or fit a first-order equation")
+  end
 
   local size, names = modes.size(found.kinds), order == 1 and { "x" } or { "x", "v" }
   for k = 1, size - 1 do
@@ -156,12 +168,9 @@ function langevin.memory(options)
   local model = embedding.system(record, {
     variables = names, velocities = order == 2 and { x = "v" } or {}, centred = { [names[order]] = true },
     fit = function(group)
-      local process = modes.process(target, group and modes.refine(target, found, target.curve.resampled[group])
-        or found)
-      local rates, variance = embed(process, order, dt)
-      return { A = mori.concat({ mori.zeros{ size, order - 1 }, rates }, { axis = 2 }),
-        D = -variance / 2 * (rates + rates:transpose()), noise = process.noise }
+      return linear(modes.process(target, group and modes.refine(target, found, group) or found))
     end,
+    rival = with_noise,
   }) --[[@as mori.langevin.Memory]]
 
   local process = modes.process(target, found)

@@ -21,6 +21,7 @@ local modes = {}
 ---@field curve mori.langevin.Displacements
 ---@field order 1|2 Whether the modes add up to the variable or to its velocity.
 ---@field variance? number That of the variable, noise included, if it is to be matched.
+---@field variances? mori.Array The same with each group of the data left out.
 ---@field noise number|"free"|"signed" Its variance. A signed one also takes up what smoothing removes.
 
 ---dz = A z dt + noise, where the variables have unit variance and no correlation at equal times.
@@ -130,17 +131,18 @@ end
 
 ---@param target mori.langevin.Target
 ---@param guess mori.langevin.Modes
----@param values? mori.Array To fit in place of the curve's own.
+---@param group? integer Of the data, to leave out.
 ---@return mori.langevin.Modes
-function modes.refine(target, guess, values)
-  values = values or target.curve.values
+function modes.refine(target, guess, group)
+  local values = group and target.curve.resampled[group] or target.curve.values
+  local measured = group and target.variances and target.variances[group] or target.variance
   local weights, failed = 1 / mori.sqrt(target.curve.errors ^ 2 + FLOOR ^ 2), mori.ones(#values + 1) * 1e10
   local function residuals(parameters)
     if not parameters:abs():lt(OVERFLOW):all() then
       return failed
     end
     local predicted, variance = predict(target, { kinds = guess.kinds, parameters = parameters:totable() })
-    local total = target.variance and math.log(math.abs(variance) / target.variance) / FLOOR or 0
+    local total = measured and math.log(math.abs(variance) / measured) / FLOOR or 0
     local misses = mori.log(mori.maximum(predicted / values, 1e-30))
     return mori.concat{ misses * weights, { total } }
   end
@@ -175,6 +177,15 @@ function modes.without_faint_noise(target, found)
   end
   target.noise = 0
   return modes.refine(target, found)
+end
+
+---Whether any mode lasts long enough for the sampling to show its rate.
+---@param target mori.langevin.Target
+---@param found mori.langevin.Modes
+---@return boolean
+function modes.resolved(target, found)
+  local A = mori.array(modes.process(target, found).A)
+  return -mori.linalg.diag(A):max() < FASTEST / target.curve.lags[1]
 end
 
 modes.NONE = { kinds = {}, parameters = { 0 } }

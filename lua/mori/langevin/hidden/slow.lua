@@ -70,7 +70,7 @@ end
 ---@return mori.langevin.Linear
 local function join(parts, order, dt, group)
   local function process(part)
-    local found = group and modes.refine(part.target, part.found, part.target.curve.resampled[group]) or part.found
+    local found = group and modes.refine(part.target, part.found, group) or part.found
     return modes.process(part.target, found)
   end
   local fast, slow = process(parts.fast), process(parts.slow)
