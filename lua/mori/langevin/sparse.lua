@@ -9,13 +9,14 @@ local LEAST_SIGNIFICANCE = 3
 ---@param values number[]
 ---@param covariance number[][]
 ---@param kept integer[]
+---@param spared? boolean Whether the first term is left out of the search.
 ---@return integer? position In `kept`.
 ---@return number square Of its distance from zero, in standard errors.
-local function weakest(values, covariance, kept)
+local function weakest(values, covariance, kept, spared)
   local position, least = nil, math.huge
   for k, term in ipairs(kept) do
     local square = values[term] ^ 2 / covariance[term][term]
-    if square >= 0 and square < least then
+    if square >= 0 and square < least and not (spared and term == 1) then
       position, least = k, square
     end
   end
@@ -38,24 +39,27 @@ local function condition(values, covariance, kept, dropped)
 end
 
 ---Backward elimination: drops the least significant term for as long as that lowers the Bayesian
----information criterion, which Wald's statistic approximates. The caller refits those that are kept.
+---information criterion, which Wald's statistic approximates.
 ---@param coefficients mori.ArrayLike
 ---@param covariance mori.ArrayLike
 ---@param samples number
+---@param needed? boolean Whether the first term, a constant diffusion, stays however uncertain it is.
 ---@return integer[] kept In increasing order.
-function sparse.select(coefficients, covariance, samples)
+---@return mori.Array coefficients Of those, given that the rest are zero.
+---@return mori.Array covariance Likewise.
+function sparse.select(coefficients, covariance, samples, needed)
   local values, spread = mori.asarray(coefficients):totable(), mori.asarray(covariance):totable()
   local threshold = math.max(math.log(samples), LEAST_SIGNIFICANCE ^ 2)
   local kept = {}
   for term = 1, #values do
     kept[term] = term
   end
-  local position, square = weakest(values, spread, kept)
+  local position, square = weakest(values, spread, kept, needed)
   while position and square < threshold do
     condition(values, spread, kept, table.remove(kept, position))
-    position, square = weakest(values, spread, kept)
+    position, square = weakest(values, spread, kept, needed)
   end
-  return kept
+  return kept, mori.array(values):take(kept), mori.array(spread):take(kept):take(kept, { axis = 2 })
 end
 
 return sparse

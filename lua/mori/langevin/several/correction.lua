@@ -34,6 +34,8 @@ local FEWEST_SIMULATED, MOST_SIMULATED, PATH_LENGTH = 50000, 2000000, 16
 local MOST_ROUNDS, GONE, OUT_OF_HAND = 10, 0.1, 100
 ---The most of a move that the regression is believed not to follow.
 local MOST_UNFOLLOWED = 0.7
+---With n steps a lag, the stepper's own bias is about the regression's over n^2. It may be STEP_BIAS errors.
+local STEP_BIAS, MOST_STEPS = 0.5, 16
 local LONG_PATHS, LONG_LAGS = 256, 64
 ---Walls stand this share of the data's range beyond it, and for a velocity within so many deviations.
 local MARGIN, FASTEST = 0.1, 5
@@ -117,9 +119,10 @@ end
 ---@param seed integer
 ---@return mori.langevin.Sample
 function correction.imitate(model, sample, starts, seed)
-  local variables, step = system.record(model,
+  local records, step = system.record(model,
     { start = system.within_bounds(model, starts), time = PATH_LENGTH * sample.h, sample = sample.h, seed = seed })
-  for i, x in ipairs(variables) do
+  local variables = {}
+  for i, x in ipairs(records) do
     variables[i] = series.samples{ series = x, dt = sample.h, period = sample.variables[i].period }
   end
   return { variables = variables, lag = 1, h = sample.h, centres = sample.centres, spreads = sample.spreads,
@@ -165,6 +168,21 @@ function correction.distance(work, rows)
   return worst
 end
 
+---The bias of the regression. If that is many errors, the stepper's would show too, so the step is shortened.
+---@param work mori.langevin.Work
+---@param axes mori.langevin.Axes[]
+---@param origin mori.Array
+---@return mori.Array
+local function first_discrepancy(work, axes, origin)
+  local gap = discrepancy(work, axes, origin)
+  local step = work.sample.h / math.min(math.ceil(math.sqrt(gap:abs():max() / STEP_BIAS)), MOST_STEPS)
+  if step < work.step then
+    work.step = step
+    return discrepancy(work, axes, origin)
+  end
+  return gap
+end
+
 ---@alias mori.langevin.Round { place: mori.Array, gap: mori.Array, size: number }
 
 ---Moves the estimate by the discrepancy, round by round, until that is gone or is out of hand.
@@ -176,7 +194,7 @@ end
 local function iterate(work, axes, count, chance)
   local rounds, place = {}, mori.zeros(count)
   for k = 1, MOST_ROUNDS do
-    local gap = discrepancy(work, axes, place)
+    local gap = (k == 1 and first_discrepancy or discrepancy)(work, axes, place)
     local size, before = (gap * gap):mean(), k > 1 and rounds[k - 1].size
     rounds[k], place = { place = place, gap = gap, size = size }, place + gap
     local gone = before and size < chance and (size < GONE * chance or size > before / 2)

@@ -48,7 +48,26 @@ local function regress(work)
   end
 end
 
----Drops the terms that the data do not ask for, and says whether there were any.
+---Drops the terms of a row that the data do not ask for, and moves the rest to what they are without them.
+---@param work mori.langevin.Work
+---@param part mori.langevin.Part
+---@param row integer
+---@param needed boolean Whether the row must keep a term.
+---@return boolean dropped
+local function prune_row(work, part, row, needed)
+  local kept, rows, covariances = work.problem.kept[part][row], work.rows[part], work.covariances[part]
+  local chosen, values, covariance = sparse.select(rows[row]:take(kept),
+    covariances[row]:take(kept):take(kept, { axis = 2 }), work.found.windows, needed)
+  for k, position in ipairs(chosen) do
+    chosen[k] = kept[position]
+  end
+  local pick = mori.eye(#rows[row]):take(chosen)
+  rows[row], covariances[row] = values:matmul(pick), pick:transpose():matmul(covariance):matmul(pick)
+  work.problem.kept[part][row] = chosen
+  return #chosen < #kept
+end
+
+---Prunes each row of these parts, and says whether any term was dropped.
 ---@param work mori.langevin.Work
 ---@param parts table<mori.langevin.Part, boolean>
 ---@return boolean
@@ -59,13 +78,7 @@ local function prune(work, parts)
   end
   for part, wanted in pairs(parts) do
     for row, kept in ipairs(wanted and work.problem.kept[part] or {}) do
-      local chosen = #kept == 0 and {} or sparse.select(work.rows[part][row]:take(kept),
-        work.covariances[part][row]:take(kept):take(kept, { axis = 2 }), work.found.windows)
-      for k, position in ipairs(chosen) do
-        chosen[k] = kept[position]
-      end
-      chosen[1] = chosen[1] or part == "diffusion" and diagonal[row] and 1 or nil
-      dropped, work.problem.kept[part][row] = dropped or #chosen < #kept, chosen
+      dropped = #kept > 0 and prune_row(work, part, row, part == "diffusion" and diagonal[row] == true) or dropped
     end
   end
   return dropped
@@ -112,8 +125,8 @@ local function restore(work, part, all)
   work.problem.libraries[part] = all
 end
 
----Fits, and drops terms until all that are left are needed. That rests on the errors, which hold only
----if the fit settles.
+---Fits the terms that the regression asks for, then drops those that were only its bias. That rests on the
+---errors, which hold only if the fit settles.
 ---@param problem mori.langevin.Problem
 ---@param sample mori.langevin.Sample
 ---@param parts table<mori.langevin.Part, boolean> Those to select from.
@@ -122,16 +135,15 @@ function selection.fit(problem, sample, parts)
   local work = { problem = problem, sample = sample } --[[@as any]]
   local drift, diffusion = problem.libraries.drift, problem.libraries.diffusion
   regress(work)
-  local dropped = prune(work, parts)
-  repeat
-    if dropped then
-      shrink(problem, "drift")
-      shrink(problem, "diffusion")
-      regress(work)
-    end
-    correction.apply(work)
-    dropped = work.settled and prune(work, parts)
-  until not dropped
+  if prune(work, parts) then
+    shrink(problem, "drift")
+    shrink(problem, "diffusion")
+    regress(work)
+  end
+  correction.apply(work)
+  if work.settled then
+    prune(work, parts)
+  end
   restore(work, "drift", drift)
   restore(work, "diffusion", diffusion)
   return work
