@@ -72,7 +72,8 @@ static mori_status check_pins(mori_context *ctx, mori_guess *guess) {
                                guess->lattice->terms[MORI_BOND].period == 0;
     const bool linear = f.term->linear != 0 && f.term->k == 0 && f.term->cubic == 0;
     if (f.term->form != MORI_FORM_NONE && f.term->period == 0 && !(linear && between_walls)) {
-      MORI_TRY(tilted_density(ctx, &f, &guess->intruder));
+      mori_density *density = pins[i] == MORI_ONSITE ? &guess->site : &guess->intruder;
+      MORI_TRY(tilted_density(ctx, &f, density));
     }
   }
   return MORI_OK;
@@ -87,9 +88,14 @@ mori_status mori_guess_prepare(mori_context *ctx, const mori_lattice *lattice, d
       terms[MORI_BOND].form == MORI_FORM_HARMONIC || lattice->chain->ends == MORI_ENDS_FREE;
   guess->lattice = lattice;
   guess->beta = beta;
+  guess->site.variance = 0;
   guess->exact = !onsite && !outside && independent;
   MORI_TRY(prepare_bonds(ctx, guess));
   MORI_TRY(check_pins(ctx, guess));
+
+  guess->by_transfer =
+      guess->site.variance > 0 && !lattice->chain->has_intruder &&
+      mori_transfer_prepare(ctx, lattice, beta, &guess->site, &guess->bond, &guess->transfer);
 
   double variance = held_variance(ctx, guess);
   if (external->period > 0 && sqrt(variance) > external->period / 2) {
@@ -141,16 +147,24 @@ static void bridge(const mori_guess *guess, mori_draws *draws, double from, doub
   }
 }
 
-/* Of several walks of `count` positions, keeps one with the odds of the potentials on its end. */
+/* Of several walks of `count` positions, keeps one with the odds of the potentials on its end. A
+ * site that is held tightly is drawn from its own potential instead, with the odds of its bond. */
 static void walk_to_pin(const mori_guess *guess, mori_draws *draws, size_t first, size_t count,
                         double *q, double *spare) {
   const mori_chain *chain = guess->lattice->chain;
   const mori_term *terms = guess->lattice->terms;
   const size_t last = first + count - 1;
   const bool intruder = chain->has_intruder && last == chain->intruder;
+  const bool held =
+      !intruder && guess->site.variance > 0 && guess->site.variance < guess->bond.variance;
+  const double from = first > 0 ? q[first - 1] : 0;
   double ends[CANDIDATES], gaps[CANDIDATES] = {0};
   for (size_t c = 0; c < CANDIDATES; c++) {
-    walk(guess, draws, first > 0 ? q[first - 1] : 0, count, spare + c * count);
+    if (held) {
+      spare[c] = mori_density_draw(&guess->site, draws);
+    } else {
+      walk(guess, draws, from, count, spare + c * count);
+    }
     ends[c] = spare[c * count + count - 1];
   }
   const mori_chain_kernels *kernels = mori_chain_kernels_of(draws->ctx);
@@ -160,7 +174,11 @@ static void walk_to_pin(const mori_guess *guess, mori_draws *draws, size_t first
     }
     kernels->values(&terms[MORI_COUPLING], CANDIDATES, gaps, gaps);
   }
-  kernels->values(&terms[intruder ? MORI_EXTERNAL : MORI_ONSITE], CANDIDATES, ends, ends);
+  for (size_t c = 0; held && c < CANDIDATES; c++) {
+    ends[c] -= from;
+  }
+  const int weighing = held ? MORI_BOND : intruder ? MORI_EXTERNAL : MORI_ONSITE;
+  kernels->values(&terms[weighing], CANDIDATES, ends, ends);
   size_t kept = 0;
   double best = -INFINITY;
   for (size_t c = 0; c < CANDIDATES; c++) {
@@ -182,6 +200,9 @@ static void draw_pinned(const mori_guess *guess, mori_draws *draws, size_t strid
 }
 
 size_t mori_guess_spare(const mori_guess *guess) {
+  if (guess->by_transfer) {
+    return mori_transfer_spare(&guess->transfer);
+  }
   return CANDIDATES * (guess->lattice->chain->every + 1);
 }
 
@@ -193,7 +214,9 @@ void mori_guess_draw(const mori_guess *guess, mori_draws *draws, double *q, doub
   if (chain->every > 0) {
     q[at] = place;
   }
-  if (onsite || chain->every > 0) {
+  if (guess->by_transfer) {
+    mori_transfer_draw(&guess->transfer, draws, q, spare);
+  } else if (onsite || chain->every > 0) {
     draw_pinned(guess, draws, onsite ? 1 : chain->every, q, spare);
   } else if (chain->ends == MORI_ENDS_FIXED && guess->places_intruder) {
     bridge(guess, draws, 0, place, at, q);

@@ -2,14 +2,16 @@
 #ifndef MORI_CHAIN_GUESS_H
 #define MORI_CHAIN_GUESS_H
 
-#include "chain/density.h"
-#include "chain/kernels.h"
+#include "chain/transfer.h"
 
 typedef struct mori_guess {
   const mori_lattice *lattice;
   double beta;
   bool exact; /* the positions need no relaxing */
   mori_density bond;
+  mori_density site; /* of an unbound site; its variance is 0 unless a potential confines it */
+  bool by_transfer;  /* all sites are alike, and are drawn through the matrix below */
+  mori_transfer transfer;
   bool places_intruder; /* from the density below, before any bond is drawn */
   mori_density intruder;
 } mori_guess;

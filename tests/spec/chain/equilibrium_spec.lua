@@ -99,6 +99,25 @@ describe("an equilibrium start", function()
     end
   end)
 
+  it("fills the wells of an on-site potential as the transfer operator does, behind any barrier", function()
+    local function V(q) return q ^ 4 / 4 - q * q / 2 + 0.02 * q end
+    local q = mori.linspace(-2.5, 2.5, 161)
+    local r = q:reshape{ -1, 1 }
+    for _, case in ipairs{ { k = 1, beta = 5 }, { k = 0.01, beta = 30 } } do
+      local values, vectors = mori.linalg.eigh(mori.exp(-case.beta * ((V(q) + V(r)) / 2 + case.k / 2 * (q - r) ^ 2)))
+      local density = (vectors * vectors):matmul((values / values:max()) ^ 21)
+      local chain = mori.chain.new{ sites = 21, bond = { "harmonic", k = case.k }, onsite = V, ends = "periodic" }
+      local drawn = chain:equilibrium{ beta = case.beta, replicas = 512, seed = 1 }.q
+      agrees(drawn:mean{ axis = 2 }, density:matmul(q) / density:sum())
+    end
+  end)
+
+  it("is reached where weak bonds join tight sites to an intruder", function()
+    local chain = mori.chain.new{ sites = 20, bond = { "harmonic", k = 0.001 }, onsite = { "fput", k = 0, beta = 1 },
+      intruder = { M = 2, external = "harmonic" } }
+    agrees(chain:equilibrium{ beta = 1, replicas = 256, seed = 1 }.q:slice({}, 3) ^ 4, 1)
+  end)
+
   it("does not wind a stiff chain of angles", function()
     local chain = mori.chain.cosine{ sites = 300, M = 200, k = 200 }
     local q = chain:equilibrium{ beta = 1, replicas = 600, seed = 7 }.q
