@@ -56,8 +56,8 @@ end
 ---@param seed integer
 ---@return mori.langevin.Check? check Nil if the data have no run of samples without a gap.
 function kicks.check(model, variables, lag, seed)
-  local problem = { order = next(model.layout.velocities) and 2 or 1 } --[[@as mori.langevin.Problem]]
-  setmetatable(problem, { __index = model.layout })
+  local order = next(model.layout.velocities) and 2 or 1
+  local problem = setmetatable({ order = order }, { __index = model.layout }) --[[@as any]]
   local sample = windows.at_lag(problem, variables, lag)
   if not windows.chunks(problem, sample, 2, true)() then
     return nil
