@@ -3,16 +3,6 @@
 local mori = require "mori"
 local op, u = mori.op, mori.units
 
-local H = u.per_cm * op{
-  { 200, -87.7, 5.5, -5.9, 6.7, -13.7, -9.9 },
-  { -87.7, 320, 30.8, 8.2, 0.7, 11.8, 4.3 },
-  { 5.5, 30.8, 0, -53.5, -2.2, -9.6, 6.0 },
-  { -5.9, 8.2, -53.5, 110, -70.7, -17.0, -63.3 },
-  { 6.7, 0.7, -2.2, -70.7, 270, 81.1, -1.3 },
-  { -13.7, 11.8, -9.6, -17.0, 81.1, 420, 39.7 },
-  { -9.9, 4.3, 6.0, -63.3, -1.3, 39.7, 230 },
-}
-
 local panels = {}
 for _, kelvin in ipairs{ 300, 77 } do
   local protein = mori.bath.drude{ lambda = 35 * u.per_cm, gamma = 1 / (50 * u.fs), T = kelvin * u.kelvin }
@@ -23,7 +13,7 @@ for _, kelvin in ipairs{ 300, 77 } do
   end
 
   local run = mori.heom.solve{
-    H = H, baths = baths, rho0 = op.projector(7, 1), observe = sites,
+    H = op.fmo(), baths = baths, rho0 = op.projector(7, 1), observe = sites,
     times = mori.linspace(0, 1 * u.ps, 201), tol = 1e-3,
   }
   print(("%3d K: %s"):format(kelvin, run))

@@ -88,7 +88,7 @@ local function cold_fmo()
   end
   local seconds, run = harness.time(function()
     return heom.solve{
-      H = cases.FMO, baths = baths, rho0 = op.projector(7, 1), times = mori.linspace(0, u.ps, 201), tol = 1e-3,
+      H = op.fmo(), baths = baths, rho0 = op.projector(7, 1), times = mori.linspace(0, u.ps, 201), tol = 1e-3,
     }
   end)
   local note = ("%d operators, error %.1e"):format(run.size, run.error)

@@ -28,23 +28,12 @@ function cases.spin_boson(depth)
   return { H = op.sz + op.sx, baths = { drude(op.sz, 0.5, 5, 1, 3, false) }, depth = depth, time = 20, count = 401 }
 end
 
--- The seven sites of Adolphs and Renger (2006).
-cases.FMO = u.per_cm * op{
-  { 200, -87.7, 5.5, -5.9, 6.7, -13.7, -9.9 },
-  { -87.7, 320, 30.8, 8.2, 0.7, 11.8, 4.3 },
-  { 5.5, 30.8, 0, -53.5, -2.2, -9.6, 6.0 },
-  { -5.9, 8.2, -53.5, 110, -70.7, -17.0, -63.3 },
-  { 6.7, 0.7, -2.2, -70.7, 270, 81.1, -1.3 },
-  { -13.7, 11.8, -9.6, -17.0, 81.1, 420, 39.7 },
-  { -9.9, 4.3, 6.0, -63.3, -1.3, 39.7, 230 },
-}
-
 function cases.fmo(depth, terms)
   local baths = {}
   for site = 1, 7 do
     baths[site] = drude(op.projector(7, site), 35 * u.per_cm, 1 / (50 * u.fs), 300 * u.kelvin, terms or 1, false)
   end
-  return { H = cases.FMO, baths = baths, depth = depth, time = 1 * u.ps, count = 21 }
+  return { H = op.fmo(), baths = baths, depth = depth, time = 1 * u.ps, count = 21 }
 end
 
 function cases.dense(depth, seed)

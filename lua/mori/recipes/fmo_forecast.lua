@@ -2,17 +2,6 @@ local mori = require "mori"
 
 local RANGE = "[mori.Positive, mori.Positive]"
 
----The seven-site FMO complex, in 1/cm (Adolphs and Renger, 2006).
-local SITES = {
-  { 200, -87.7, 5.5, -5.9, 6.7, -13.7, -9.9 },
-  { -87.7, 320, 30.8, 8.2, 0.7, 11.8, 4.3 },
-  { 5.5, 30.8, 0, -53.5, -2.2, -9.6, 6.0 },
-  { -5.9, 8.2, -53.5, 110, -70.7, -17.0, -63.3 },
-  { 6.7, 0.7, -2.2, -70.7, 270, 81.1, -1.3 },
-  { -13.7, 11.8, -9.6, -17.0, 81.1, 420, 39.7 },
-  { -9.9, 4.3, 6.0, -63.3, -1.3, 39.7, 230 },
-}
-
 ---Baths drawn evenly over the logarithms of the ranges.
 ---@param p table
 ---@param count integer
@@ -43,12 +32,12 @@ local function solve(points, femtoseconds, tol)
       local bath = mori.bath.drude{
         lambda = point.lambda * u.per_cm, gamma = point.gamma * u.per_cm, T = point.T * u.kelvin,
       }
-      local baths = {}
-      for site = 1, #SITES do
-        baths[site] = { op.projector(#SITES, site), bath }
+      local H, baths = op.fmo(), {}
+      for site = 1, #H do
+        baths[site] = { op.projector(#H, site), bath }
       end
       return mori.array(mori.heom.solve{
-        H = op(SITES) * u.per_cm, baths = baths, rho0 = op.projector(#SITES, 1), times = femtoseconds * u.fs, tol = tol,
+        H = H, baths = baths, rho0 = op.projector(#H, 1), times = femtoseconds * u.fs, tol = tol,
       }.rho)
     end,
   }:stack()

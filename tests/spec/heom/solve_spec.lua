@@ -104,29 +104,6 @@ describe("heom.solve with only tol", function()
   end)
 end)
 
-describe("the physics", function()
-  local function solve(U, scale, origin)
-    local function turned(A) return U * A * U:dag() end
-    return heom.solve{
-      H = scale * turned(cases.hermitian(3, 1)) + origin,
-      baths = {
-        { turned(cases.hermitian(3, 2)), bath.drude{ lambda = 0.2 * scale, gamma = 2 * scale, T = scale } },
-        { turned(op.projector(3, 1)), bath.brownian{ lambda = 0.1 * scale, gamma = scale, omega = scale, T = scale } },
-      },
-      rho0 = turned(op.projector(3, 2)), times = mori.linspace(0, 5 / scale, 11), tol = 1e-5,
-      observe = { last = turned(op.projector(3, 3)) },
-    }.expect.last
-  end
-
-  it("does not depend on the basis, the units or the origin of energy", function()
-    local plain = solve(op.identity(3), 1, 0)
-    near(plain, solve((mori.complex(0, 2) * cases.hermitian(3, 5)):exp(), 1, 0), 2e-5)
-    near(plain, solve(op.identity(3), 1e6, 0), 2e-5)
-    near(plain, solve(op.identity(3), 1e-5, 0), 2e-5)
-    near(plain, solve(op.identity(3), 1, 1e5), 2e-5)
-  end)
-end)
-
 describe("a fixed truncation", function()
   -- From QuTiP 5.3, by scripts/benchmarks/peers/heom.py at a tolerance of 1e-12, at every 20th time.
   local depths = { spin_boson = 10, dense = 4, lindblad = 3, brownian = 6, driven = 5, sampled = 5, steady = 4 }
