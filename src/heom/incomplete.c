@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+/* Blocks are dense, so each costs the sixth power of the levels. */
+constexpr size_t MOST_ELEMENTS = 64;
 constexpr double MOST_BYTES = 2e9;
 
 /* The share of a mode's oscillation that is added to its damping. Without it, a sharp mode gives
@@ -141,6 +143,9 @@ mori_status mori_incomplete_new(mori_pool *pool, const mori_generator *generator
   const size_t area = generator->elements * generator->elements;
   couplings all = {};
   *factors = (mori_incomplete){.size = size, .elements = generator->elements};
+  if (generator->elements > MOST_ELEMENTS) {
+    return MORI_OK;
+  }
   factors->first = mori_take(pool, size + 1, sizeof *factors->first);
   MORI_TRY(pool->failed ? MORI_NO_MEMORY : find_couplings(&work, generator, size, &all));
   for (size_t row = 0, count = 0; row < size; factors->first[++row] = count) {
