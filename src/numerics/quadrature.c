@@ -2,7 +2,8 @@
  *
  * Alone, those rules overlook a feature that is far narrower than their range, and can report
  * success on a tail that falls as 1 / x. So |x f| is first surveyed over many decades of distance
- * from each end, from each given point and from 0. */
+ * from each end, from each given point and from 0. If f lives near none of those, as a spectral
+ * line does, its peaks are looked for and taken as further points. */
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_integration.h>
 #include <gsl/gsl_sort_double.h>
@@ -19,6 +20,10 @@ constexpr int MOST_POINTS = 100000;
 constexpr int WAVE_LEVELS = 24;
 constexpr double FEW_RADIANS = 40.0; /* a panel with less phase than this needs no rule for waves */
 constexpr int MOST_PANELS = 300;
+constexpr double SHEER = 1e-6; /* a fall of |x f| over one step of a survey that no power has */
+constexpr double FINE_RATIO = 1.01; /* between neighbouring distances in the search for peaks */
+constexpr int EVEN_STEPS = 1000;    /* of that search, at least, over a finite length */
+constexpr int MOST_PEAKS = 200;     /* more are an oscillation */
 
 typedef struct quadrature {
   mori_context *ctx;
@@ -29,6 +34,7 @@ typedef struct quadrature {
   bool with_wave;      /* whether GSL is handed f times the wave */
   bool singular;       /* whether a survey has seen f grow without bound */
   double magnitude;    /* the largest |x f| that the surveys met */
+  bool anchored;       /* whether it falls gently from there towards the anchor */
   double value, error;
   gsl_integration_workspace *workspace;
 } quadrature;
@@ -71,16 +77,22 @@ static double share_at(quadrature *work, double anchor, double offset) {
 /* The distance from `anchor`, towards anchor + `reach`, at which most of the integral lies. */
 static double survey(quadrature *work, double anchor, double reach, int count) {
   double peak = 0, scale = NAN, offset = reach, share = 0;
+  int top = 0;
+  bool gentle = false;
   for (int i = 0; i < count; i++) {
     const double farther = share;
     share = share_at(work, anchor, offset);
+    gentle &= i > top + 2 || share > SHEER * farther;
     if (share > peak) {
       peak = share;
+      top = i;
+      gentle = true;
       scale = fabs(offset);
     }
     work->singular |= i == count - 1 && share * RATIO > 1.01 * farther;
     offset /= RATIO;
   }
+  work->anchored = peak > work->magnitude ? gentle : work->anchored;
   work->magnitude = fmax(work->magnitude, peak);
   return scale;
 }
@@ -240,6 +252,58 @@ static mori_status add_between(quadrature *work, size_t count, const double *anc
   return MORI_OK;
 }
 
+/* Climbs |f| from x, where it is higher than within `step` on either side. */
+static double summit(quadrature *work, double x, double step) {
+  double height = fabs(sample(work, x));
+  for (int i = 0; i < 20; i++) {
+    step /= 2;
+    const double left = fabs(sample(work, x - step)), right = fabs(sample(work, x + step));
+    x += left > fmax(height, right) ? -step : right > height ? step : 0;
+    height = fmax(height, fmax(left, right));
+  }
+  return x;
+}
+
+/* Adds the peaks of |f| between anchor and anchor + `reach` to a list, and counts them all. */
+static void find_peaks(quadrature *work, double anchor, double reach, double *peaks, int *count) {
+  const double length = fmin(fabs(reach), FARTHEST), sign = copysign(1, reach);
+  double distance = fmax(1e-9 * fabs(anchor), isinf(reach) ? 1 / FARTHEST : 1e-12 * length);
+  double before = INFINITY, height = INFINITY, x = anchor;
+  while (distance < length && work->status == MORI_OK) {
+    const double next = anchor + sign * distance, ahead = fabs(sample(work, next));
+    if (height > (1 + 1e-9) * before && height >= ahead && isfinite(height) &&
+        (*count)++ < MOST_PEAKS) {
+      peaks[*count - 1] = summit(work, x, fabs(next - x));
+    }
+    before = height;
+    height = ahead;
+    x = next;
+    distance = fmin(distance * FINE_RATIO, distance + length / EVEN_STEPS);
+  }
+}
+
+/* `anchors` has room for MOST_PEAKS more. */
+static mori_status add_all(quadrature *work, size_t count, double *anchors) {
+  MORI_TRY(add_between(work, count, anchors));
+  int peaks = 0;
+  for (size_t i = 0; !work->anchored && i + 1 < count && peaks <= MOST_PEAKS; i++) {
+    const double from = anchors[i], to = anchors[i + 1];
+    const double past_middle = 0.51 * to - 0.51 * from;
+    if (from < to && isfinite(from)) {
+      find_peaks(work, from, past_middle, anchors + count, &peaks);
+    }
+    if (from < to && isfinite(to)) {
+      find_peaks(work, to, -past_middle, anchors + count, &peaks);
+    }
+  }
+  if (peaks == 0 || peaks > MOST_PEAKS) {
+    return work->status;
+  }
+  gsl_sort(anchors, 1, count + (size_t)peaks);
+  work->value = work->error = 0;
+  return add_between(work, count + (size_t)peaks, anchors);
+}
+
 static mori_status check_integral(mori_context *ctx, const mori_integral *integral) {
   if (isnan(integral->from) || isnan(integral->to) || !isfinite(integral->frequency)) {
     return mori_fail(ctx, MORI_INVALID, "the limits %g and %g and the frequency %g must be numbers",
@@ -268,7 +332,7 @@ mori_status mori_integrate(mori_context *ctx, const mori_integral *integral, dou
   MORI_TRY(check_integral(ctx, integral));
   MORI_POOL(pool, ctx);
   const size_t count = integral->point_count + 3;
-  double *anchors = mori_take_raw(&pool, count, sizeof *anchors);
+  double *anchors = mori_take_raw(&pool, count + MOST_PEAKS, sizeof *anchors);
   if (pool.failed) {
     return MORI_NO_MEMORY;
   }
@@ -284,7 +348,7 @@ mori_status mori_integrate(mori_context *ctx, const mori_integral *integral, dou
                      .tolerance = integral->tolerance > 0 ? integral->tolerance : 1e-10,
                      .workspace = gsl_integration_workspace_alloc(SUBDIVISIONS)};
   const mori_status status =
-      work.workspace ? add_between(&work, count, anchors) : add(&work, GSL_ENOMEM, 0, 0, 0, 0);
+      work.workspace ? add_all(&work, count, anchors) : add(&work, GSL_ENOMEM, 0, 0, 0, 0);
   gsl_integration_workspace_free(work.workspace);
   *value = integral->from <= integral->to ? work.value : -work.value;
   *error = work.error;
