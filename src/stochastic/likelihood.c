@@ -28,6 +28,7 @@ typedef struct fit {
   mori_moment *total;         /* [cell], over all blocks */
   double *difference;         /* [parameter], the step of its finite difference */
   double least_variance;
+  double *curves;          /* [2 node]: F, then D, at the parameters last costed */
   double *mean, *variance; /* [cell] */
   double *jacobian;        /* [parameter][2 cell], of m and v, scaled to unit variance a pair */
   double *weighted;        /* the same, times the weight and the number of pairs */
@@ -94,6 +95,7 @@ static mori_status prepare(mori_pool *pool, fit *f) {
   MORI_TRY(check_sizes(f));
   MORI_TRY(mori_kolmogorov_new(pool, &p->from, &f->solver));
   f->total = mori_take(pool, f->cells, sizeof *f->total);
+  f->curves = mori_take(pool, 2 * (p->from.bins + 1), sizeof(double));
   f->mean = mori_take(pool, f->cells, sizeof(double));
   f->variance = mori_take(pool, f->cells, sizeof(double));
   f->residual = mori_take(pool, 2 * f->cells, sizeof(double));
@@ -112,21 +114,31 @@ static mori_status prepare(mori_pool *pool, fit *f) {
   return MORI_OK;
 }
 
-/* Lane 0 gets the equation itself, and lane j that with the term first + j - 1 nudged. */
+static void find_curves(const fit *f, const double *parameters) {
+  const mori_langevin_problem *p = f->problem;
+  const size_t nodes = p->from.bins + 1;
+  memset(f->curves, 0, 2 * nodes * sizeof *f->curves);
+  for (size_t term = 0; term < f->terms; term++) {
+    cblas_daxpy((int)nodes, parameters[term], p->basis + term * nodes, 1,
+                f->curves + (term < p->drift_terms ? 0 : nodes), 1);
+  }
+}
+
+/* Lane 0 gets the curves themselves, and lane j those with the term first + j - 1 nudged. */
 static void solve_batch(const fit *f, const double *parameters, size_t first) {
   const mori_langevin_problem *p = f->problem;
   const mori_kolmogorov *k = &f->solver;
   const size_t nodes = p->from.bins + 1;
   memset(k->drift, 0, k->size * sizeof *k->drift);
   memset(k->diffusion, 0, k->size * sizeof *k->diffusion);
-  for (size_t term = 0; term < f->terms; term++) {
-    mori_batch coefficient = parameters[term] - (mori_batch){0};
-    if (term >= first && term - first + 1 < MORI_BATCH) {
-      coefficient[term - first + 1] += f->difference[term];
-    }
+  for (size_t node = 0; node < nodes; node++) {
+    k->drift[k->pad + node] += f->curves[node];
+    k->diffusion[k->pad + node] += f->curves[nodes + node];
+  }
+  for (size_t term = first, lane = 1; term < f->terms && lane < MORI_BATCH; term++, lane++) {
     mori_batch *sum = (term < p->drift_terms ? k->drift : k->diffusion) + k->pad;
     for (size_t node = 0; node < nodes; node++) {
-      sum[node] += coefficient * p->basis[term * nodes + node];
+      sum[node][lane] += f->difference[term] * p->basis[term * nodes + node];
     }
   }
   mori_kolmogorov_solve(f->ctx, k);
@@ -135,6 +147,7 @@ static void solve_batch(const fit *f, const double *parameters, size_t first) {
 
 /* Solves the first batch, and keeps the moments of the equation itself. */
 static double cost_at(const fit *f, const double *parameters) {
+  find_curves(f, parameters);
   solve_batch(f, parameters, 0);
   double cost = 0;
   for (size_t cell = 0; cell < f->cells; cell++) {
