@@ -12,7 +12,7 @@
 
 constexpr size_t MEMORY_LIMIT = (size_t)256 << 20;
 
-__attribute__((section("__libfuzzer_extra_counters"))) static uint8_t lines_reached[1 << 14];
+[[gnu::section("__libfuzzer_extra_counters")]] static uint8_t lines_reached[1 << 14];
 
 static lua_State *state;
 static int file;

@@ -151,6 +151,14 @@ function Array:argsort(options)
   return swap_with_last(lines.argsort(swap_with_last(self, axis)), axis)
 end
 
+---@param low any
+---@param high any
+---@param share number
+---@return any
+local function between(low, high, share)
+  return mori.where(mori.isfinite(high - low), low + share * (high - low), (1 - share) * low + share * high)
+end
+
 ---The value below which a share of the elements lie, interpolated linearly; NaN if there is one.
 ---@param share mori.NonNegative From 0 to 1.
 ---@param options? mori.Along
@@ -166,7 +174,7 @@ function Array:quantile(share, options)
   local function at(index)
     return sorted:slice(table.unpack({ [axis or 1] = index }, 1, axis or 1))
   end
-  local value = beyond > 0 and at(below) + beyond * (at(below + 1) - at(below)) or at(below)
+  local value = beyond > 0 and between(at(below), at(below + 1), beyond) or at(below)
   return mori.where(mori.isnan(at(n)), 0 / 0, value)
 end
 

@@ -51,8 +51,8 @@ end
 ---An aggregate: H, the couplings and any Lindblad operators act on its excited states alone, with
 ---energies counted from a ground state that Mori adds.
 ---@class mori.heom.Aggregate: mori.heom.Model, mori.heom.Resolution
----@field dipoles mori.ArrayLike The transition dipole of each excited state: a number, or a vector,
----which gives the average over orientations.
+---The transition dipole of each excited state: a number, or a vector, which gives the average over orientations.
+---@field dipoles mori.ArrayLike
 
 ---The operator with the ground state added as its last level.
 ---@param operator mori.Operator

@@ -24,8 +24,8 @@ local MOST_VARIABLES, MOST_SAMPLES = 64, 2 ^ 40
 ---@field discard? mori.NonNegative Time to run before the first sample. Default 0.
 ---@field period? mori.Positive|table<string, mori.Positive> Wraps an angle around 0, or from its lower bound.
 ---@field bounds? table Reflecting walls, `{ low, high }`. Either may be infinite.
----@field lenient? boolean For a fitted equation: take a negative diffusion for zero, and keep to `dt` even where
----the drift is steep.
+---For a fitted equation: take a negative diffusion for zero, and keep to `dt` even where the drift is steep.
+---@field lenient? boolean
 ---@field dt? mori.Positive The longest step. By default it follows the error.
 
 ---Each variable is a field of its own name; a single one is `x`.

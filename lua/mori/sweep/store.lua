@@ -3,6 +3,7 @@
 -- A study is the hash of `run`, the files it depends on and Mori's version. Its record is "S", that hash and how it was
 -- made. A point's record is "P", the study, the point's identity, its parameters and seed, and its value.
 local mori = require "mori"
+local door = require "mori.door"
 local plain = require "mori.io.plain"
 local provenance = require "mori.io.provenance"
 local fingerprint = require "mori.sweep.fingerprint"
@@ -106,6 +107,21 @@ function store.open(options)
   return setmetatable({ log = native.open_log(options.store, true), study = study, synced = os.time() }, Store)
 end
 
+---The table at a place in a record. A checksum shows only that the record is as some program wrote it.
+---@param path string
+---@param record string
+---@param first integer
+---@param functions? table
+---@return table
+---@return integer after
+local function table_at(path, record, first, functions)
+  local value, after = plain.decode(record, first, functions)
+  if type(value) ~= "table" then
+    door.fail("%s holds a record that no sweep wrote.", door.show(path))
+  end
+  return value, after
+end
+
 ---The studies in a store, the latest last.
 ---@param path string
 ---@return { made: table, records: string[] }[]
@@ -122,7 +138,7 @@ function store.studies(path)
     count = count + 1
     study.latest = count
     if record:find "^S" then
-      study.made = plain.decode(record, AFTER_STUDY)
+      study.made = table_at(path, record, AFTER_STUDY)
     else
       study.records[#study.records + 1] = record
     end
@@ -137,7 +153,7 @@ end
 function store.load(path, options)
   local studies, points = store.studies(path), {}
   for i, record in ipairs(studies[1] and studies[#studies].records or {}) do
-    local point, after = plain.decode(record, AFTER_IDENTITY, options.functions)
+    local point, after = table_at(path, record, AFTER_IDENTITY, options.functions)
     points[i] = { seed = point[1], params = point[2], value = plain.decode(record, after, options.functions) }
   end
   return results.new(points, {})

@@ -329,6 +329,11 @@ describe("a reduction", function()
     end
   end)
 
+  it("gives quantiles between infinite values", function()
+    assert.equal(math.huge, mori.array { 1, math.huge, math.huge }:quantile(0.75))
+    assert.equal(-math.huge, mori.array { -math.huge, 1 }:median())
+  end)
+
   it("sorts many long rows, each by itself", function()
     local a = mori.random.normal { shape = { 5, 9000 }, seed = 6 }
     local sorted, order, medians = a:sort(), a:argsort(), a:transpose():median { axis = 1 }

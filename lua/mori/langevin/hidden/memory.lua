@@ -17,8 +17,8 @@ local langevin = door.namespace "mori.langevin"
 ---@field hidden integer How many there are.
 ---@field friction number The part of the friction that has no delay.
 ---@field mismatch number The largest share by which the mean square displacement is missed, beyond its errors.
----@field measured_kernel { times: mori.Array, integral: mori.Array, values: mori.Array } K, and friction + Int K,
----straight from the autocorrelation.
+---K, and friction + Int K, straight from the autocorrelation.
+---@field measured_kernel { times: mori.Array, integral: mori.Array, values: mori.Array }
 ---@field package rates mori.Array The drift matrix of u and the hidden variables.
 local Memory = door.class("mori.langevin.Memory", { version = 1, parent = "mori.langevin.System" })
 

@@ -32,8 +32,8 @@ local system = {}
 ---@field lags integer[] The first is the shortest lag, in samples, at which the equation should hold.
 ---@field dt number
 ---@field samples integer
----@field settled? boolean False if no equation of these terms gave back the increments of the data; the errors
----then include the gap.
+---False if no equation of these terms gave back the increments of the data; the errors then include the gap.
+---@field settled? boolean
 ---@field shape? { latent: mori.Array, values: mori.Array } If it is there, what is measured is this function of x.
 ---@field layout mori.langevin.Layout
 ---@field rows mori.langevin.Rows
@@ -271,8 +271,8 @@ end
 ---@class mori.langevin.RerunSystem
 ---@field time mori.Positive
 ---@field sample? mori.Positive The time between samples. By default, that of the data.
----@field start? table<string, number|mori.ArrayLike> For each variable, one value or one for each replica. By
----default they are typical ones.
+---For each variable, one value or one for each replica. By default they are typical ones.
+---@field start? table<string, number|mori.ArrayLike>
 ---@field replicas? mori.Count If it is given, or `start` holds lists, paths are [replica][time].
 ---@field seed? mori.Seed
 

@@ -202,8 +202,8 @@ local function check_displacement(trial, i)
 end
 
 ---@class mori.langevin.ValidateSystem
----@field series? mori.SeriesLike|table<string, mori.SeriesLike> Data that were held out. By default, those that
----were fitted.
+---Data that were held out. By default, those that were fitted.
+---@field series? mori.SeriesLike|table<string, mori.SeriesLike>
 ---@field dt? mori.Positive Of `series`. By default, that of the fit.
 ---@field times? mori.SeriesLike Of `series`.
 ---@field seed? mori.Seed Of the simulations that stand in for the equation.
