@@ -44,13 +44,16 @@ MORI_INLINE void follow_columns(const link_run *run, size_t column, int count, b
   const size_t *source = run->source;
   const double *weight = run->weight;
   const double *from[WIDEST];
+  double *to[WIDEST];
   mori_vec factor[WIDEST];
   UNROLLED for (int c = 0; c < count; c++) {
     from[c] = run->x + run->map->source[column + c];
+    to[c] = run->y + matrix->offset[column + c];
     factor[c] = mori_splat(run->scale * matrix->value[column + c]);
   }
-  for (size_t tile = 0; tile < run->tiles; tile++) {
-    const size_t *end = source + run->counts[tile];
+  const uint32_t *counts = run->counts;
+  for (size_t tile = 0, tiles = run->tiles; tile < tiles; tile++) {
+    const size_t *end = source + counts[tile];
     if (source == end) {
       continue;
     }
@@ -61,13 +64,12 @@ MORI_INLINE void follow_columns(const link_run *run, size_t column, int count, b
         sum[c] += w * permute(mori_load(from[c] + *source), w);
       }
     }
-    double *y = run->y + tile * MORI_LANES;
     if (diagonal) {
       UNROLLED for (int c = 0; c < count; c++) {
-        add_to(y + matrix->offset[column + c], factor[c] * sum[c]);
+        add_to(to[c] + tile * MORI_LANES, factor[c] * sum[c]);
       }
     } else {
-      scatter(matrix, column, count, sum, run->scale, y);
+      scatter(matrix, column, count, sum, run->scale, run->y + tile * MORI_LANES);
     }
   }
 }
