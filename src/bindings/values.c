@@ -268,12 +268,17 @@ void mori_lua_check_finite(lua_State *L, const mori_array *array, const char *na
   const size_t parts = mori_type_size(array->type) / sizeof(double);
   const size_t count = mori_array_size(array) * parts;
   const double *x = array->data;
-  size_t bad = 0;
-  while (bad < count && isfinite(x[bad])) {
-    bad++;
+  double zero = 0;
+#pragma omp simd simdlen(8) reduction(+ : zero)
+  for (size_t i = 0; i < count; i++) {
+    zero += 0 * x[i];
   }
-  if (bad == count) {
+  if (zero == 0) {
     return;
+  }
+  size_t bad = 0;
+  while (isfinite(x[bad])) {
+    bad++;
   }
   char place[MORI_MAX_RANK * 24] = "";
   size_t within = mori_array_size(array);

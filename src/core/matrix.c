@@ -93,6 +93,20 @@ static void scale(mori_matrix a, const double *by_row, const double *by_column) 
   }
 }
 
+/* b = t^-1 b, where t is a triangle of a. */
+static void substitute(mori_matrix a, CBLAS_UPLO side, CBLAS_DIAG diagonal, mori_matrix b) {
+  if (a.is_complex) {
+    cblas_ztrsm(CblasRowMajor, CblasLeft, side, CblasNoTrans, diagonal, b.rows, b.columns,
+                &(mori_complex){1}, a.data, a.rows, b.data, b.columns);
+  } else if (b.columns == 1) {
+    cblas_dtrsv(CblasRowMajor, side, CblasNoTrans, diagonal, a.rows, a.data, a.rows, b.data, 1);
+  } else {
+    cblas_dtrsm(CblasRowMajor, CblasLeft, side, CblasNoTrans, diagonal, b.rows, b.columns, 1,
+                a.data, a.rows, b.data, b.columns);
+  }
+}
+
+/* The transpose is factorised where it lies, which gives a = L U P with the unit diagonal in U. */
 mori_status mori_matrix_solve(mori_context *ctx, mori_matrix a, mori_matrix b) {
   static const char singular[] = "the matrix is singular to working precision; for the solution "
                                  "of least norm use mori.linalg.lstsq";
@@ -106,16 +120,21 @@ mori_status mori_matrix_solve(mori_context *ctx, mori_matrix a, mori_matrix b) {
   }
   prepare(ctx, a);
   double unused, reciprocal_condition = 0;
-  lapack_int info = EITHER(a, dgeequb, zgeequb, TRANSPOSE, n, n, a.data, n, by_column, by_row,
-                           &unused, &unused, &unused);
+  lapack_int info = EITHER(a, dgeequb_work, zgeequb_work, TRANSPOSE, n, n, a.data, n, by_column,
+                           by_row, &unused, &unused, &unused);
   MORI_TRY(mori_lapack(ctx, info, singular));
   scale(a, by_row, by_column);
   scale(b, by_row, nullptr);
-  const double norm = EITHER(a, dlange, zlange, ROWS, '1', n, n, a.data, n);
-  info = EITHER(a, dgesv, zgesv, ROWS, n, b.columns, a.data, n, pivots, b.data, b.columns);
+  const double norm = EITHER(a, dlange_work, zlange_work, TRANSPOSE, '1', n, n, a.data, n, nullptr);
+  info = EITHER(a, dgetrf_work, zgetrf_work, TRANSPOSE, n, n, a.data, n, pivots);
   MORI_TRY(mori_lapack(ctx, info, singular));
-  info = EITHER(a, dgecon, zgecon, ROWS, '1', n, a.data, n, norm, &reciprocal_condition);
+  info = EITHER(a, dgecon, zgecon, TRANSPOSE, '1', n, a.data, n, norm, &reciprocal_condition);
   MORI_TRY(mori_lapack(ctx, info ? info : reciprocal_condition < DBL_EPSILON / 2, singular));
+  substitute(a, CblasLower, CblasNonUnit, b);
+  substitute(a, CblasUpper, CblasUnit, b);
+  for (lapack_int i = n; i-- > 0;) {
+    cblas_dswap(b.columns * (int)parts(b), element(b, i, 0), 1, element(b, pivots[i] - 1, 0), 1);
+  }
   scale(b, by_column, nullptr);
   return MORI_OK;
 }
