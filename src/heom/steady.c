@@ -27,6 +27,9 @@ constexpr double RESOLVENT_RATE = 3e-3;
 constexpr double STALLED = 1e-3;
 constexpr double STUCK = 0.3;
 
+/* In numbers of a vector times products: a few seconds. */
+constexpr double MOST_WORK_AFTER_FACTORS = 5e8;
+
 #define TASK "steady state"
 
 typedef enum method { JACOBI, INCOMPLETE, RESOLVENT, EXPONENTIAL } method;
@@ -176,9 +179,17 @@ static mori_status escalate(search *s, double left) {
   return MORI_OK;
 }
 
+/* Modes so slow that they defeat a factorisation would take hours of propagation. */
+static bool may_go_on(const search *s) {
+  const double work = (double)s->stepper.products * s->length;
+  const bool factorised = s->incomplete.blocks || s->resolvent;
+  return s->propagations <= PROPAGATIONS &&
+         !(factorised && s->method == EXPONENTIAL && work > MOST_WORK_AFTER_FACTORS);
+}
+
 static mori_status settle(search *s, double *x, double residual) {
   s->residual = fmax(residual, LEAST_RESIDUAL);
-  for (int round = 0; round < ROUNDS && s->propagations <= PROPAGATIONS; round++) {
+  for (int round = 0; round < ROUNDS && may_go_on(s); round++) {
     double before = 0;
     double after = 0;
     MORI_TRY(improve(s, x, &before, &after));

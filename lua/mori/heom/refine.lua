@@ -13,6 +13,8 @@ local DEFAULT_MAX_SIZE = 2000000
 local STEPPING = 1 / 30
 -- Refinements in a row that may fail to improve on the best.
 local PATIENCE = 8
+-- Once a steady state has been found, a hierarchy this large that has none ends the search.
+local LARGE = 10000
 
 ---How accurate a result must be.
 ---@class mori.heom.Accuracy
@@ -150,7 +152,7 @@ function refine.converge(system, plan, compute)
     end
     stalled = trial and estimate < best and 0 or stalled + 1
     best = trial and math.min(best, estimate) or best
-    if stalled > PATIENCE then
+    if stalled > PATIENCE or unstable and plan.lengthen and best < math.huge and h.size > LARGE then
       give_up(steps, unstable or "finer hierarchies agree no better", best)
     elseif h.tol + h.slack > tol then
       give_up(steps, "the system relaxes too slowly for its steady state to be resolved", best)
