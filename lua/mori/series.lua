@@ -136,7 +136,8 @@ local function refuse_wrapping(s)
   local counts = stochastic.histogram(steps, { count = 5, low = 0, high = range })
   if counts[5] > 2 * counts[3] and counts[1] > 4 + counts:sum() / 2 then
     door.fail("the series jumps by %.4g in one step, across its whole range from %.4g to %.4g. If it is a "
-      .. "wrapped angle, give its period; if the jumps are real, say period = false.", s.largest_step, s.min, s.max)
+      .. "wrapped angle, give its period. Make a spike, or a marker of missing data, NaN. If the jumps are real, say "
+      .. "period = false.", s.largest_step, s.min, s.max)
   end
 end
 

@@ -64,6 +64,7 @@ static int fit(lua_State *L) {
   problem.penalty = sized_field(L, "penalty", count * count);
   problem.barrier = sized_field(L, "barrier", count);
   problem.fixed_noise = mori_lua_boolean_field(L, 1, "fixed_noise", false);
+  problem.signed_noise = mori_lua_boolean_field(L, 1, "signed_noise", false);
   const double *guess = sized_field(L, "guess", count);
 
   double *parameters = memcpy(mori_lua_new_vector(L, count), guess, count * sizeof *guess);

@@ -69,7 +69,7 @@ void mori_kolmogorov_solve(const mori_context *ctx, const mori_kolmogorov *k) {
 mori_status mori_langevin_predict(mori_context *ctx, const mori_transitions *from,
                                   const double *drift, const double *diffusion, double noise,
                                   double *mean, double *variance) {
-  if (!(noise >= 0)) {
+  if (!isfinite(noise)) {
     return mori_fail(ctx, MORI_INVALID, "the variance of the noise is %g", noise);
   }
   MORI_POOL(pool, ctx);

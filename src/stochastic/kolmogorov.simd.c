@@ -178,20 +178,22 @@ MORI_INLINE void add_origin(const mori_kolmogorov *k, size_t lag, double start, 
   }
 }
 
-/* Averages over the true value behind each start, by Gauss-Hermite quadrature at three points. */
+/* Averages over the true value behind each start, by Gauss-Hermite quadrature at three points.
+ * Its outer weights turn negative with the variance of the noise. */
 static void observe(const mori_kolmogorov *k, double noise) {
   const mori_transitions *from = k->from;
   const double wavenumber = k->wavenumber;
   const double blur = exp(-0.5 * wavenumber * wavenumber * noise);
+  const double outer = noise < 0 ? -1.0 / 6 : 1.0 / 6;
   for (size_t lag = 0; lag < from->lag_count; lag++) {
     for (size_t i = lag * from->bins; i < (lag + 1) * from->bins; i++) {
       const double start = from->start[i];
       const double centre = start + noise * from->score[i];
-      const double reach = sqrt(3 * noise * clamp(1 + noise * from->slope[i], 0.02, 4));
+      const double reach = sqrt(3 * fabs(noise) * clamp(1 + noise * from->slope[i], 0.02, 4));
       mori_batch sums[2] = {{0}, {0}};
-      add_origin(k, lag, start, centre - reach, 1.0 / 6, sums);
-      add_origin(k, lag, start, centre, 2.0 / 3, sums);
-      add_origin(k, lag, start, centre + reach, 1.0 / 6, sums);
+      add_origin(k, lag, start, centre - reach, outer, sums);
+      add_origin(k, lag, start, centre, 1 - 2 * outer, sums);
+      add_origin(k, lag, start, centre + reach, outer, sums);
       if (from->periodic) {
         sums[0] *= blur / wavenumber;
         sums[1] = (1 - blur * sums[1]) * (2 / (wavenumber * wavenumber));

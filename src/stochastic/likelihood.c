@@ -262,7 +262,7 @@ static double find_step(const fit *f, const double *parameters) {
   }
   find_response(f);
   const double overshoot = parameters[f->terms] + f->step[f->terms];
-  if (overshoot < 0) {
+  if (overshoot < 0 && !f->problem->signed_noise) {
     const double *column = f->inverse + f->terms * f->count;
     cblas_daxpy(n, -overshoot / column[f->terms], column, 1, f->step, 1);
     f->step[f->terms] = -parameters[f->terms];

@@ -39,6 +39,7 @@ typedef struct mori_langevin_problem {
   const double *penalty; /* the inverse covariance of a prior at zero: [parameter][parameter] */
   const double *barrier; /* [parameter]: the prior's power of it; above 0, that keeps it positive */
   bool fixed_noise;
+  bool signed_noise; /* the blur of an exposure acts as noise of a negative variance */
 } mori_langevin_problem;
 
 /* Maximises the Gaussian quasi-likelihood of the increments, starting from `parameters`. The

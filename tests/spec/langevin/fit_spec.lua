@@ -43,6 +43,16 @@ describe("the default fit of an Ornstein-Uhlenbeck process", function()
     end)
   end
 
+  for _, case in ipairs{ { dt = 0.2, open = 10 }, { dt = 0.02, open = 10 }, { dt = 0.1, open = 5 } } do
+    it(("sees through an exposure of %d tenths of a step of %g"):format(case.open, case.dt), function()
+      local fine = ou{ samples = 2e6, dt = case.dt / 10 }:reshape{ -1, 10 }
+      local eq = linear_fit{ series = fine:slice({}, { 1, case.open }):mean{ axis = 2 }, dt = case.dt }
+      recovers_linear(eq, 1, 0.5, 0.08)
+      support.near(case.open / 10, eq.exposure / case.dt, 0.1)
+      assert(eq:validate().ok)
+    end)
+  end
+
   it("is right under noise twice as large as the signal", function()
     recovers_linear(linear_fit{ series = ou{ samples = 2e5, dt = 0.02, noise = 2 }, dt = 0.02 }, 1, 0.5, 0.2)
   end)

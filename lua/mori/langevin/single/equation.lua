@@ -2,6 +2,7 @@
 local basis = require "mori.langevin.basis"
 local curve = require "mori.langevin.single.curve"
 local door = require "mori.door"
+local estimate = require "mori.langevin.single.estimate"
 local format = require "mori.langevin.format"
 local grid = require "mori.langevin.single.grid"
 local mori = require "mori"
@@ -16,6 +17,7 @@ local equation = {}
 ---@field x mori.Array The centres of the bins or, if nothing is binned, points across the data.
 ---@field noise number The standard deviation of the measurement noise.
 ---@field noise_error number Its standard error; 0 if it was not fitted.
+---@field exposure? number If the samples are blurred, the time over which each is an average.
 ---@field lags integer[] The lags that were fitted, in samples.
 ---@field relaxation_time? number In which the data's correlation falls by e, if it does.
 ---@field relaxations number How many of those the data hold; 0 if they do not relax.
@@ -54,10 +56,12 @@ end
 ---@param options mori.langevin.Fit
 ---@return mori.langevin.Equation
 function equation.new(s, found, options)
-  local noise, dt = math.sqrt(found.noise), s.series.dt
+  local variance, dt = math.max(found.noise, 0), s.series.dt
+  local noise = math.sqrt(variance)
   local eq = {
     coefficients = {}, errors = {}, terms = {}, x = shown_points(s, found), noise = noise,
-    noise_error = math.sqrt(found.noise + found.noise_error) - noise, lags = found.lags,
+    noise_error = math.sqrt(variance + found.noise_error) - noise, lags = found.lags,
+    exposure = found.noise < 0 and estimate.exposure(found, s) or nil,
     relaxation_time = s.scales.relaxation and s.scales.relaxation * dt, dt = dt, period = s.grid.period,
     relaxations = s.scales.relaxation and #s.series.values / s.time or 0,
     samples = s.series.count, grid = s.grid, count = s.count,
@@ -147,7 +151,8 @@ function Equation:__tostring()
         format.measured(self:diffusion(x) --[[@as number]], self:diffusion_error(x) --[[@as number]]))
     end
   end
-  lines[#lines + 1] = "  measurement noise: " .. format.noise(self.noise, self.noise_error)
+  lines[#lines + 1] = self.exposure and ("  the samples are blurred, as by an exposure of %.2g"):format(self.exposure)
+    or "  measurement noise: " .. format.noise(self.noise, self.noise_error)
   lines[#lines + 1] = ("  from %d samples, at lags of %.4g to %.4g; %s"):format(self.samples, self.lags[1] * self.dt,
     self.lags[#self.lags] * self.dt, self.relaxation_time and ("the data relax in %.3g"):format(self.relaxation_time)
       or "the data do not relax within the series")

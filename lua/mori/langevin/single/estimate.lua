@@ -1,5 +1,6 @@
 ---From the increments in a window of lags to a drift, a diffusion and the measurement noise.
 local basis = require "mori.langevin.basis"
+local curve = require "mori.langevin.single.curve"
 local door = require "mori.door"
 local grid = require "mori.langevin.single.grid"
 local increments = require "mori.langevin.single.increments"
@@ -14,13 +15,14 @@ local estimate = {}
 ---@field diffusion mori.langevin.Basis
 ---@field kept? table<string, integer[]> For "drift" and "diffusion", the only terms that may differ from 0.
 ---@field noise? number A known standard deviation of the measurement noise.
+---@field blurred? boolean Lets the variance of the noise be negative, as the blur of an exposure makes it.
 ---@field loud? number If noise makes up much of the variance of the series, its share of it, roughly.
 ---@field time number The relaxation time in samples, or a time that it exceeds.
 
 ---@class mori.langevin.Estimate
 ---@field drift mori.langevin.Curve
 ---@field diffusion mori.langevin.Curve
----@field noise number The variance of the measurement noise.
+---@field noise number The variance of the measurement noise; negative for a blur.
 ---@field noise_error number Its standard error.
 ---@field lags integer[]
 ---@field smooth? boolean Whether the data would have the variance of the noise negative.
@@ -136,7 +138,7 @@ end
 local function solve(problem)
   local free, covariance = native.fit(problem)
   local last = #problem.guess
-  if not free or problem.fixed_noise or free[last] == 0 then
+  if not free or problem.fixed_noise or problem.signed_noise or free[last] == 0 then
     return free, covariance, free and free[last] == 0
   elseif free[last] > NOISE_SIGNIFICANCE * math.sqrt(covariance[last][last]) then
     return free, covariance, false
@@ -166,12 +168,29 @@ local function false_pull(drift, from, parameters, diffusion)
   return nearest(drift, from, rate * count * offset)
 end
 
----The same ansatz, with noise of a known size.
+---The same curves, seen through another measurement.
 ---@param ansatz mori.langevin.Ansatz
----@param noise number
+---@param measurement { noise: number?, blurred: boolean? }
 ---@return mori.langevin.Ansatz
-function estimate.with_noise(ansatz, noise)
-  return { drift = ansatz.drift, diffusion = ansatz.diffusion, kept = ansatz.kept, time = ansatz.time, noise = noise }
+function estimate.measured(ansatz, measurement)
+  return { drift = ansatz.drift, diffusion = ansatz.diffusion, kept = ansatz.kept, time = ansatz.time,
+    noise = measurement.noise, blurred = measurement.blurred }
+end
+
+---The mean of a diffusion over the samples.
+---@param diffusion mori.langevin.Curve
+---@param s { grid: mori.langevin.Grid, count: mori.Array }
+---@return number
+function estimate.mean_diffusion(diffusion, s)
+  return s.count:matmul(curve.values(diffusion, grid.centres(s.grid))) / s.count:sum()
+end
+
+---The time over which each sample is an average. That takes D exposure / 3 off its variance.
+---@param found mori.langevin.Estimate
+---@param s mori.langevin.Study
+---@return number
+function estimate.exposure(found, s)
+  return found.noise < 0 and -3 * found.noise / estimate.mean_diffusion(found.diffusion, s) or 0
 end
 
 ---Fits the mean and the variance that the equation predicts for the measured increments.
@@ -194,7 +213,7 @@ function estimate.likelihood(from, ansatz)
   local parameters, covariance, smooth = solve(increments.pose(from, {
     sums = from.sums, weights = from.weights / #from.lags, penalty = penalty, barrier = barrier,
     basis = mori.concat{ drift.terms, diffusion.terms }, drift_terms = #drift.terms,
-    fixed_noise = ansatz.noise ~= nil,
+    fixed_noise = ansatz.noise ~= nil, signed_noise = ansatz.blurred,
     guess = mori.concat{ nearest(drift, from, pull), nearest(diffusion, from, rough * from.count[1]),
       { ansatz.noise and ansatz.noise ^ 2 / area or noise } },
   }))

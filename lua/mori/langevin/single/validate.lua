@@ -3,6 +3,7 @@ local basis = require "mori.langevin.basis"
 local checks = require "mori.langevin.checks"
 local door = require "mori.door"
 local equation = require "mori.langevin.single.equation"
+local estimate = require "mori.langevin.single.estimate"
 local evidence = require "mori.langevin.checks.evidence"
 local format = require "mori.langevin.format"
 local grid = require "mori.langevin.single.grid"
@@ -82,6 +83,20 @@ local function starts(eq, data, count)
   return x:mean() + shrink * (x - x:mean())
 end
 
+---Averages over the exposure that ends at each sample. Between samples, a path is a Brownian bridge.
+---@param eq mori.langevin.Equation
+---@param x mori.Array [replica][time]
+---@param dt number
+---@param seed integer
+---@return mori.Array
+local function exposed(eq, x, dt, seed)
+  local share, later = math.min(eq.exposure / dt, 1), x:slice({}, { 2, -1 })
+  local spread = math.sqrt(2 * estimate.mean_diffusion(eq.curves.diffusion, eq) * dt * share * (1 / 3 - share / 4))
+  later:assign(later - share / 2 * x:diff()
+    + spread * mori.random.normal{ shape = later.shape, seed = seed, stream = paths.OWN_STREAM })
+  return x
+end
+
 ---What the experiment would have recorded if the equation were true.
 ---@param eq mori.langevin.Equation
 ---@param data mori.Series
@@ -91,7 +106,9 @@ end
 local function simulated(eq, data, plan, seed)
   local x = paths.simulate(eq, { start = starts(eq, data, plan.replicas), time = (plan.samples - 1) * plan.dt,
     sample = plan.dt, seed = seed }, true).x
-  if eq.noise > 0 then
+  if eq.exposure then
+    x = exposed(eq, x, plan.dt, seed)
+  elseif eq.noise > 0 then
     x = x + eq.noise * mori.random.normal{ shape = x.shape, seed = seed, stream = paths.OWN_STREAM }
   end
   return series.samples{ series = x, dt = plan.dt, period = data.period }
@@ -143,7 +160,8 @@ end
 ---@param seed integer
 ---@return mori.langevin.Check[]
 local function against_increments(eq, s, seed)
-  local model = { drift = eq.curves.drift, diffusion = eq.curves.diffusion, noise = eq.noise ^ 2 }
+  local blur = estimate.mean_diffusion(eq.curves.diffusion, eq) * (eq.exposure or 0) / 3
+  local model = { drift = eq.curves.drift, diffusion = eq.curves.diffusion, noise = eq.noise ^ 2 - blur }
   local ladder, first_fitted = s.scales.ladder, eq.lags[1] * eq.dt / s.series.dt
   local first = reaching(ladder, math.min(first_fitted, MARKOV_SHARE * s.time))
   local from = study.increments(s, table.move(ladder, first, #ladder, 1, {}), model.drift)

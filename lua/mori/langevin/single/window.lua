@@ -23,6 +23,8 @@ local MISFIT, SIGNIFICANCE = 0.03, 3.5
 local MARGIN = 2.5
 ---Taking a force's effect out needs the drift, so the two are found in turn.
 local MOST_ROUNDS = 30
+---A blur is believed beyond so many standard errors, if an exposure of about one step or less explains it.
+local BLUR_SIGNIFICANCE, LONGEST_EXPOSURE = 3, 1.2
 
 ---Fits at these lags. With a force, goes round until the drift that removes it is the one fitted.
 ---@param s mori.langevin.Study
@@ -97,6 +99,21 @@ local function predicts(all, first, found)
   return m ~= nil and small(misfit.of_variance(m)) and small(misfit.of_mean(m))
 end
 
+---A fit from the first lag on, if the blur of an exposure is all that makes the series smooth.
+---@param s mori.langevin.Study
+---@param all mori.langevin.Increments
+---@param ansatz mori.langevin.Ansatz
+---@return mori.langevin.Estimate?
+local function blurred(s, all, ansatz)
+  if ansatz.noise or s.force or s.grid.winds then
+    return nil
+  end
+  local found = estimate.likelihood(increments.window(all, 1, last_of(s, 1)),
+    estimate.measured(ansatz, { blurred = true }))
+  return found and -found.noise > BLUR_SIGNIFICANCE * found.noise_error
+    and estimate.exposure(found, s) < LONGEST_EXPOSURE * s.series.dt and predicts(all, 1, found) and found or nil
+end
+
 ---The search for a series that is too smooth at short lags. Noise would make it rougher, so it has none.
 ---@param s mori.langevin.Study
 ---@param all mori.langevin.Increments
@@ -104,7 +121,7 @@ end
 ---@param first integer
 ---@return mori.langevin.Estimate?
 local function search_smooth(s, all, ansatz, first)
-  local quiet = estimate.with_noise(ansatz, ansatz.noise or 0)
+  local quiet = estimate.measured(ansatz, { noise = ansatz.noise or 0 })
   local function fit()
     return (estimate.likelihood(increments.window(all, first, last_of(s, first)), quiet))
   end
@@ -137,8 +154,9 @@ local function climb(s, all, ansatz)
   repeat
     local found
     found, failure = estimate.likelihood(increments.window(all, first, last_of(s, math.max(first, clear))), ansatz)
-    if predicts(all, first, found) then
-      return found
+    local exposed = first == 1 and found and found.smooth and blurred(s, all, ansatz)
+    if exposed or predicts(all, first, found) then
+      return exposed or found
     elseif found and found.smooth then
       return search_smooth(s, all, ansatz, first) or found
     end
