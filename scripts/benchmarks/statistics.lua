@@ -57,6 +57,7 @@ for _, replicas in ipairs{ 1, 1000, 10000 } do
 end
 
 if harness.wanted "memory" then
+  collectgarbage()
   local x = mori.random.normal{ shape = 1e8 }
   x:slice{ 1, #x, 5 }:assign(0 / 0)
   for _, case in ipairs(STATISTICS) do
