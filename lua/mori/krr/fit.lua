@@ -24,6 +24,7 @@ local krr = door.namespace "mori.krr"
 ---@field converged boolean False if a given `rank` stopped the fit short of `tol`.
 ---@field centres? mori.Array The centres of a low-rank fit. Those of an exact fit are `problem.x`.
 ---@field coefficients mori.Array [centre][output]
+---@field offset? mori.Array What is added to f for each output, if a tuned fit's y lay far from 0.
 ---@field scalar boolean Whether y was one number a row.
 ---@field problem mori.native.krr.Problem The data and settings that the solver was given.
 local Fit = door.class("mori.krr.Fit", { version = 1 })
@@ -46,6 +47,9 @@ local Fit = door.class("mori.krr.Fit", { version = 1 })
 ---@field tol? mori.Positive Default ridge / 100, kept from 1e-12 to 1e-6.
 ---@field rank? mori.Count Accept a low-rank fit of at most this many centres, even if it misses `tol`.
 ---@field seed? mori.Seed For the choice of centres and of the rows to tune on.
+
+---In standard deviations of an output.
+local FAR = 100
 
 ---The factorisation of each fit that has one in memory.
 ---@type table<mori.krr.Fit, mori.native.krr.System>
@@ -103,6 +107,15 @@ local function unless_singular(value, message)
   return value or door.fail("%s", message)
 end
 
+---The mean of each output that lies so far from 0 that the kernel would spend its digits on that.
+---@param y mori.Array
+---@return mori.Array?
+local function far_offset(y)
+  local mean = y:mean{ axis = 1 }
+  local far = mean:abs():gt(FAR * y:std{ axis = 1 })
+  return far:any() and mean * far or nil
+end
+
 ---Fits f(x) = sum alpha_i k(x, x_i), with (K + ridge / weights) alpha = y.
 ---What is left out is tuned by cross-validation, on at most 1,000 of the rows.
 ---@param options mori.krr.Options
@@ -112,9 +125,11 @@ function krr.fit(options)
     door.fail("rank and tol are for a low-rank fit; drop them, or solver = \"exact\".")
   end
   local data, scalar = read_data(options)
+  local offset = not tune.is_complete(options) and far_offset(data.y) or nil
+  data.y = offset and data.y - offset or data.y
   local sigma, ridge, period = tune.complete(options, data)
   local fit = { kernel = options.kernel or "gaussian", nu = options.nu, scalar = scalar, ridge = ridge }
-  fit.sigma, fit.period = own(sigma), own(period)
+  fit.sigma, fit.period, fit.offset = own(sigma), own(period), offset
   fit.problem = {
     x = data.x, y = data.y, weights = data.weights, solver = options.solver, rank = options.rank, seed = options.seed,
   }
@@ -168,7 +183,8 @@ end
 function Fit:predict(x)
   local rows, single = read_rows(self, x)
   local centres = self.centres or self.problem.x
-  local y = shaped_as_y(self, native.predict(kernel_of(self), centres, self.coefficients, rows))
+  local y = native.predict(kernel_of(self), centres, self.coefficients, rows)
+  y = shaped_as_y(self, self.offset and y + self.offset or y)
   return single and y[1] or y
 end
 

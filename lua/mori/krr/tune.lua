@@ -11,6 +11,8 @@ local tune = {}
 local SAMPLE = 1000
 ---The most cycles over the range of the inputs that the search for a period tries.
 local CYCLES = 50
+---Inputs whose spreads differ by this factor are likely to be in different units.
+local UNLIKE = 30
 
 ---The search's coordinates: logarithms of sigma and ridge, cycles, and then one for each input.
 local SIGMA, RIDGE, FREQUENCY = 1, 2, 3
@@ -104,22 +106,13 @@ local function survey(axes, index, step, score)
   end
 end
 
----Sigma, ridge and period: as given, or else the best found.
+---The best point of the search, and its score.
 ---@param options mori.krr.Options
----@param data mori.krr.Data
----@return number|mori.ArrayLike sigma
----@return number ridge
----@return (number|mori.ArrayLike)? period
-function tune.complete(options, data)
-  local sigma = options.sigma or options.kernel == "linear" and 1 or nil
-  if sigma and sigma ~= "each" and options.ridge and (options.period or options.kernel ~= "periodic") then
-    return sigma --[[@as number]], options.ridge, options.period
-  end
-  if #data.x < 3 then
-    door.fail("tuning needs at least 3 rows, and x has %d. Give sigma and ridge.", #data.x)
-  end
-  local some = sample(data, options.seed or 0)
-  local decode, axes = decoder(options, some), axes_of(options, data)
+---@param some mori.krr.Data
+---@param axes mori.krr.Axis[]
+---@return { score: number, sigma: number|mori.ArrayLike, ridge: number, period: (number|mori.ArrayLike)? }
+local function best_of(options, some, axes)
+  local decode = decoder(options, some)
   local bar <close> = progress.start("tuning", 40 + 20 * #axes)
   local function score(point)
     local scale, ridge, period = decode(point)
@@ -129,7 +122,44 @@ function tune.complete(options, data)
   end
   survey(axes, FREQUENCY, 1 / 4, score)
   survey(axes, SIGMA, 2, score)
-  return decode((search.minimise(axes, { 2, 1, 1, 0.5, 0.25, 0.125 }, score)))
+  local point, least = search.minimise(axes, { 2, 1, 1, 0.5, 0.25, 0.125 }, score)
+  local sigma, ridge, period = decode(point)
+  return { score = least, sigma = sigma, ridge = ridge, period = period }
+end
+
+---Whether the options leave nothing to tune.
+---@param options mori.krr.Options
+---@return boolean
+function tune.is_complete(options)
+  local has_sigma = options.sigma ~= "each" and (options.sigma ~= nil or options.kernel == "linear")
+  return has_sigma and options.ridge ~= nil and (options.period ~= nil or options.kernel ~= "periodic")
+end
+
+---Sigma, ridge and period: as given, or else the best found.
+---@param options mori.krr.Options
+---@param data mori.krr.Data
+---@return number|mori.ArrayLike sigma
+---@return number ridge
+---@return (number|mori.ArrayLike)? period
+function tune.complete(options, data)
+  if tune.is_complete(options) then
+    return options.sigma --[[@as number]] or 1, options.ridge, options.period
+  end
+  if #data.x < 3 then
+    door.fail("tuning needs at least 3 rows, and x has %d. Give sigma and ridge.", #data.x)
+  end
+  local some = sample(data, options.seed or 0)
+  local best, units = best_of(options, some, axes_of(options, data)), select(2, system.spread(some.x))
+  local by_distance = options.kernel ~= "linear" and options.kernel ~= "periodic"
+  if by_distance and not options.sigma and units:max() > UNLIKE * units:min() then
+    local each, axes = setmetatable({ sigma = "each" }, { __index = options }), axes_of(options, data)
+    for i = 1, #units do
+      axes[FREQUENCY + i] = { start = 0, step = 1, least = 0, most = 0 }
+    end
+    local scaled = best_of(each, some, axes)
+    best = scaled.score < best.score and scaled or best
+  end
+  return best.sigma, best.ridge, best.period
 end
 
 return tune

@@ -228,3 +228,19 @@ describe("mori.krr.farthest", function()
     fails(function() mori.krr.farthest{ x = { 1, 2 }, count = 2, given = { 1, 1 } } end, "repeated")
   end)
 end)
+
+describe("a tuned fit", function()
+  local function surface(x)
+    return mori.sin(6 * x:slice({}, 1)) + x:slice({}, 2) ^ 2
+  end
+  local x, new = mori.random.uniform{ shape = { 300, 2 }, seed = 1 }, mori.random.uniform{ shape = { 50, 2 }, seed = 2 }
+
+  it("does not mind an output far from zero", function()
+    support.near(surface(new), mori.krr.fit{ x = x, y = surface(x) - 1e6 }:predict(new) + 1e6, 1e-3)
+  end)
+
+  it("does not mind inputs in different units", function()
+    local units = mori.array{ 1e-9, 300 }
+    support.near(surface(new), mori.krr.fit{ x = x * units, y = surface(x) }:predict(new * units), 1e-3)
+  end)
+end)
