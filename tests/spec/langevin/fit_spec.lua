@@ -53,6 +53,11 @@ describe("the default fit of an Ornstein-Uhlenbeck process", function()
     end)
   end
 
+  it("has errors that allow for a filter of several steps", function()
+    local eq = linear_fit{ series = ou{ samples = 4e5, dt = 0.05 }:windows(4):mean{ axis = 2 }, dt = 0.05 }
+    recovers_linear(eq, 1, 0.5)
+  end)
+
   it("is right under noise twice as large as the signal", function()
     recovers_linear(linear_fit{ series = ou{ samples = 2e5, dt = 0.02, noise = 2 }, dt = 0.02 }, 1, 0.5, 0.2)
   end)

@@ -151,7 +151,8 @@ function Equation:__tostring()
         format.measured(self:diffusion(x) --[[@as number]], self:diffusion_error(x) --[[@as number]]))
     end
   end
-  lines[#lines + 1] = self.exposure and ("  the samples are blurred, as by an exposure of %.2g"):format(self.exposure)
+  lines[#lines + 1] = self.exposure
+    and ("  the samples look blurred by an exposure of %.2g; if they are not, give noise = 0"):format(self.exposure)
     or "  measurement noise: " .. format.noise(self.noise, self.noise_error)
   lines[#lines + 1] = ("  from %d samples, at lags of %.4g to %.4g; %s"):format(self.samples, self.lags[1] * self.dt,
     self.lags[#self.lags] * self.dt, self.relaxation_time and ("the data relax in %.3g"):format(self.relaxation_time)

@@ -5,6 +5,7 @@ local evidence = require "mori.langevin.checks.evidence"
 local grid = require "mori.langevin.single.grid"
 local increments = require "mori.langevin.single.increments"
 local misfit = require "mori.langevin.single.misfit"
+local mori = require "mori"
 local study = require "mori.langevin.single.study"
 
 local window = {}
@@ -23,8 +24,10 @@ local MISFIT, SIGNIFICANCE = 0.03, 3.5
 local MARGIN = 2.5
 ---Taking a force's effect out needs the drift, so the two are found in turn.
 local MOST_ROUNDS = 30
----A blur is believed beyond so many standard errors, if an exposure of about one step or less explains it.
+---A blur is believed beyond so many standard errors, if its exposure is about as long as the first lag at most.
 local BLUR_SIGNIFICANCE, LONGEST_EXPOSURE = 3, 1.2
+---Smoothness that outlasts a step and this share of the relaxation time is no blur, but part of the motion.
+local BLURRED_SHARE = 0.3
 
 ---Fits at these lags. With a force, goes round until the drift that removes it is the one fitted.
 ---@param s mori.langevin.Study
@@ -99,7 +102,7 @@ local function predicts(all, first, found)
   return m ~= nil and small(misfit.of_variance(m)) and small(misfit.of_mean(m))
 end
 
----A fit from the first lag on, if the blur of an exposure is all that makes the series smooth.
+---A fit at the earliest lags past a blur, if that is all that makes the series smooth.
 ---@param s mori.langevin.Study
 ---@param all mori.langevin.Increments
 ---@param ansatz mori.langevin.Ansatz
@@ -108,10 +111,39 @@ local function blurred(s, all, ansatz)
   if ansatz.noise or s.force or s.grid.winds then
     return nil
   end
-  local found = estimate.likelihood(increments.window(all, 1, last_of(s, 1)),
-    estimate.measured(ansatz, { blurred = true }))
-  return found and -found.noise > BLUR_SIGNIFICANCE * found.noise_error
-    and estimate.exposure(found, s) < LONGEST_EXPOSURE * s.series.dt and predicts(all, 1, found) and found or nil
+  local first = 1
+  repeat
+    local found = estimate.likelihood(increments.window(all, first, last_of(s, first)),
+      estimate.measured(ansatz, { blurred = true }))
+    if not found or -found.noise < BLUR_SIGNIFICANCE * found.noise_error then
+      return nil
+    end
+    local steps = estimate.exposure(found, s) / s.series.dt
+    if steps < LONGEST_EXPOSURE * s.ladder[first] and predicts(all, first, found) then
+      return found
+    end
+    repeat
+      first = first + 1
+    until not s.ladder[first] or LONGEST_EXPOSURE * s.ladder[first] > steps
+  until last_of(s, first) < first + FEWEST_LAGS - 1 or s.ladder[first] > BLURRED_SHARE * s.time
+  return nil
+end
+
+---Smoothness over several steps may be a filter's or the motion's own, and the data cannot tell. It is taken for the
+---motion's, with errors of which two reach the other reading.
+---@param found mori.langevin.Estimate?
+---@param filtered mori.langevin.Estimate?
+---@return mori.langevin.Estimate?
+local function allowing_for(found, filtered)
+  if not found or not filtered then
+    return found
+  end
+  for _, role in ipairs{ "drift", "diffusion" } do
+    local own = found[role]
+    local distance = (filtered[role].coefficients - own.coefficients):reshape{ -1, 1 }
+    own.spread = mori.concat({ own.spread, distance / 2 }, { axis = 2 })
+  end
+  return found
 end
 
 ---The search for a series that is too smooth at short lags. Noise would make it rougher, so it has none.
@@ -154,11 +186,13 @@ local function climb(s, all, ansatz)
   repeat
     local found
     found, failure = estimate.likelihood(increments.window(all, first, last_of(s, math.max(first, clear))), ansatz)
-    local exposed = first == 1 and found and found.smooth and blurred(s, all, ansatz)
-    if exposed or predicts(all, first, found) then
-      return exposed or found
+    local exposed = first == 1 and found and found.smooth and blurred(s, all, ansatz) or nil
+    if exposed and exposed.lags[1] == s.ladder[1] then
+      return exposed
+    elseif predicts(all, first, found) then
+      return allowing_for(found, exposed)
     elseif found and found.smooth then
-      return search_smooth(s, all, ansatz, first) or found
+      return allowing_for(search_smooth(s, all, ansatz, first) or found, exposed)
     end
     chosen, first = found or chosen, math.max(first + 1, clear)
   until not roomy(s, first)
