@@ -63,7 +63,7 @@ MORI_INLINE mori_vec mori_permute(mori_vec v, mori_mask source) {
   }
   return permuted;
 #elif MORI_LANES == 4 /* AVX2 permutes halves of doubles; GCC would cross the vector twice */
-  typedef int32_t halves [[gnu::vector_size(sizeof v)]];
+  typedef uint32_t halves [[gnu::vector_size(sizeof v)]];
   const halves low = __builtin_shuffle((halves)source, (halves){0, 0, 2, 2, 4, 4, 6, 6});
   return (mori_vec)__builtin_shuffle((halves)v, low + low + (halves){0, 1, 0, 1, 0, 1, 0, 1});
 #else
